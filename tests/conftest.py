@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of public photo sets and format files, which are not part of the project."""
+    folder = os.environ.get("IMGSOM_TEST_DATA")
+    if not folder:
+        pytest.skip("IMGSOM_TEST_DATA does not name the folder of outside test photos")
+    return Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def _keep_out_of_the_users_library(monkeypatch, tmp_path):
+    monkeypatch.setenv("IMGSOM_LIBRARY", str(tmp_path / "default-library"))
+    monkeypatch.delenv("IMGSOM_TOKEN", raising=False)
