@@ -1,0 +1,54 @@
+"""What is too large to read, and reading a file within those limits."""
+
+import os
+import stat
+
+from imgsom.errors import ImageError
+
+MAX_FILE_BYTES = 1024**3
+MAX_PIXELS = 250_000_000
+
+
+class UnavailableError(ImageError):
+    """The cause lies outside the file's bytes, so a later try may succeed."""
+
+
+class NeedsMemoryError(Exception):
+    """Decoding would take `needed` bytes, which is more than the caller allowed."""
+
+    def __init__(self, needed: int) -> None:
+        super().__init__(needed)
+        self.needed = needed
+
+
+def check_memory(needed: int, allowed: int | None) -> None:
+    if allowed is not None and needed > allowed:
+        raise NeedsMemoryError(needed)
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise ImageError(
+            f"{width} x {height} is over the limit of {MAX_PIXELS // 10**6} million pixels"
+        )
+
+
+def read_file(path: str | bytes | os.PathLike[str], *, memory: int | None = None) -> bytes:
+    """All the bytes of a regular file. Raises ImageError with the cause."""
+    try:
+        # Without O_NONBLOCK, opening a named pipe waits for a writer for ever.
+        flags = getattr(os, "O_NONBLOCK", 0)
+        with open(path, "rb", 0, opener=lambda name, mode: os.open(name, mode | flags)) as file:
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                raise ImageError("not a regular file")
+            if status.st_size > MAX_FILE_BYTES:
+                raise ImageError(f"the file is over the limit of {MAX_FILE_BYTES // 1024**3} GiB")
+            check_memory(status.st_size, memory)
+            return file.readall()
+    except OSError as error:
+        raise UnavailableError(f"cannot read the file: {error.strerror}") from error
+    except MemoryError as error:
+        raise UnavailableError("not enough memory to read the file") from error
+    except ValueError as error:
+        raise ImageError(f"not a file name: {error}") from error

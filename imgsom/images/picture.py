@@ -1,0 +1,62 @@
+"""The small picture that stands for a photo, and the form in which it is stored."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Picture = NDArray[np.uint8]
+"""An upright sRGB picture of shape (height, width, 3)."""
+
+LONGEST_SIDE = 256
+_JPEG_QUALITY = 87
+_READ_FLAGS = {
+    1: cv2.IMREAD_COLOR_RGB,
+    2: cv2.IMREAD_COLOR_RGB | cv2.IMREAD_REDUCED_GRAYSCALE_2,
+    4: cv2.IMREAD_COLOR_RGB | cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    8: cv2.IMREAD_COLOR_RGB | cv2.IMREAD_REDUCED_GRAYSCALE_8,
+}
+
+
+def fitted_size(width: int, height: int, longest: int) -> tuple[int, int]:
+    """(width, height) with neither side over `longest`. Nothing is enlarged."""
+    scale = min(1.0, longest / max(width, height))
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def resize(pixels: Picture, size: tuple[int, int]) -> Picture:
+    """Area-average `pixels` to (width, height)."""
+    if pixels.shape[1::-1] == size:
+        return pixels
+    return cast(Picture, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+
+
+def shrink(picture: Picture, longest: int = LONGEST_SIDE) -> Picture:
+    """`picture` with neither side over `longest`."""
+    return resize(picture, fitted_size(picture.shape[1], picture.shape[0], longest))
+
+
+def square(picture: Picture, side: int) -> Picture:
+    """The central square of `picture`, scaled to (side, side, 3)."""
+    height, width = picture.shape[:2]
+    kept = min(height, width)
+    if kept >= 8 * side:
+        kept -= kept % side  # OpenCV is several times quicker on a whole factor
+    top, left = (height - kept) // 2, (width - kept) // 2
+    return resize(picture[top : top + kept, left : left + kept], (side, side))
+
+
+def pack(picture: Picture) -> bytes:
+    """`picture` as the JPEG that a library stores and a browser shows."""
+    options = [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY]
+    if min(picture.shape[:2]) <= 64:
+        # Icons and strips have no pixels to spare for halved colour.
+        options = [cv2.IMWRITE_JPEG_QUALITY, 95]
+        options += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+    return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+
+def unpack(packed: bytes, *, reduce: int = 1) -> Picture:
+    """The picture that `pack` made, with its sides divided by `reduce`: 1, 2, 4 or 8."""
+    return cast(Picture, cv2.imdecode(np.frombuffer(packed, np.uint8), _READ_FLAGS[reduce]))
