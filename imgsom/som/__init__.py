@@ -1,0 +1,25 @@
+"""Self-organizing maps for any vectors, and the mosaic that gives each vector a slot.
+
+Importing this package loads NumPy only. Online training and the mosaic load Numba when used.
+"""
+
+from imgsom.som.batch import MapBlocks, unit_sums
+from imgsom.som.estimator import SOM
+from imgsom.som.grid import Grid, choose_shape
+from imgsom.som.layout import mosaic
+from imgsom.som.metrics import regions, u_matrix
+from imgsom.som.nearest import nearest_units
+from imgsom.som.schedules import Step
+
+__all__ = [
+    "SOM",
+    "Grid",
+    "MapBlocks",
+    "Step",
+    "choose_shape",
+    "mosaic",
+    "nearest_units",
+    "regions",
+    "u_matrix",
+    "unit_sums",
+]

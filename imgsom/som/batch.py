@@ -1,0 +1,89 @@
+"""Batch training, at about the cost of one search for every sample's best-matching unit.
+
+A wide neighbourhood blurs away all detail, so early epochs run on a coarser grid and on a few
+samples a unit. The grid grows as the radius shrinks, and only the last epoch reads every row.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+import numpy as np
+
+from imgsom.som.checks import Floats, Vectors, chunks
+from imgsom.som.grid import Grid
+from imgsom.som.nearest import best_units
+from imgsom.som.schedules import Schedule
+from imgsom.som.starts import draw_rows
+
+BLOCK_ROWS = 32_768
+_SAMPLES_PER_UNIT = 8
+_LEAST_SAMPLES = 1024
+_COARSE_RADIUS = 1.0  # a coarse grid is just fine enough for the radius to span this many units
+_LEAST_SIDE = 4
+
+# Like the built-in `map`: applies a function to blocks of rows and yields the results in order.
+MapBlocks = Callable[[Callable[[Vectors], Floats], Iterable[Vectors]], Iterable[Floats]]
+
+
+def unit_sums(block: Vectors, weights: Floats) -> Floats:
+    """(units, d + 1): for each unit, the sum of the rows that it wins and, last, their count.
+
+    Rows are taken relative to the mean weight, which keeps float32 sums exact enough.
+    """
+    best = best_units(block, weights)
+    counts = np.bincount(best, minlength=len(weights))
+    won = np.flatnonzero(counts)
+    rows = np.asarray(block[np.argsort(best, kind="stable")] - weights.mean(axis=0), np.float32)
+    totals = np.zeros((len(weights), block.shape[1] + 1), np.float32)
+    totals[won, :-1] = np.add.reduceat(rows, (np.cumsum(counts) - counts)[won])
+    totals[:, -1] = counts
+    return totals
+
+
+def total_sums(X: Vectors, weights: Floats, map_blocks: MapBlocks = map) -> Floats:
+    """`unit_sums` of all rows. Blocks and their order are fixed, so any executor agrees."""
+    blocks = (X[rows] for rows in chunks(len(X), 1, BLOCK_ROWS))
+    totals = np.zeros((len(weights), X.shape[1] + 1), np.float32)
+    for sums in map_blocks(partial(unit_sums, weights=weights), blocks):
+        totals += sums
+    return totals
+
+
+def weighted_means(totals: Floats, centre: Floats, previous: Floats, inertia: Floats) -> Floats:
+    """New weights from spread `unit_sums`, with `previous` counting as `inertia` samples."""
+    sums, mass = totals[:, :-1], totals[:, -1:]
+    return np.asarray(centre + (sums + inertia * (previous - centre)) / (mass + inertia))
+
+
+def coarse_grid(grid: Grid, radius: float) -> Grid:
+    """The smallest grid that can show what a neighbourhood of `radius` leaves of `grid`."""
+    shrink = min(1, _COARSE_RADIUS / radius)
+    shape = tuple(max(round(side * shrink), min(side, _LEAST_SIDE)) for side in grid.shape)
+    return grid if shape == grid.shape else Grid(shape, wrap=grid.wrap)
+
+
+def train_batch(
+    X: Vectors,
+    weights: Floats,
+    grid: Grid,
+    schedule: Schedule,
+    samples: int | None,
+    rng: np.random.Generator,
+    map_blocks: MapBlocks,
+) -> Iterator[tuple[float, Grid, Floats]]:
+    """Yield each epoch's radius, grid and (units, d) weights. The last grid is `grid`."""
+    radii = [schedule.at(epoch)[1] for epoch in range(len(schedule) - 1)] + [schedule.final_radius]
+    levels = [coarse_grid(grid, radius) for radius in radii[:-1]] + [grid, grid]
+    weights = grid.resample(weights, levels[0])
+    for epoch, radius in enumerate(radii):
+        level, following = levels[epoch], levels[epoch + 1]
+        if epoch == len(radii) - 1:
+            totals = total_sums(X, weights, map_blocks)
+        else:
+            count = samples or max(_SAMPLES_PER_UNIT * level.size, _LEAST_SAMPLES)
+            totals = total_sums(draw_rows(X, count, rng), weights)
+        totals = level.spread(totals, radius * max(following.shape) / max(grid.shape), following)
+        previous = level.resample(weights, following)
+        # A unit that no sample reaches stays where it was.
+        weights = weighted_means(totals, weights.mean(axis=0), previous, np.float32(1e-6))
+        yield radius, following, weights
