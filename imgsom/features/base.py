@@ -23,6 +23,11 @@ class Extractor:
     #: Run in the coordinating process on many pictures at once, not in the decoding workers.
     batched: bool = False
 
+    @property
+    def available(self) -> bool:
+        """False if the packages that it needs are not installed."""
+        return True
+
     def extract(self, picture: Picture) -> Floats:
         """The raw descriptor (d,) of a uint8 (h, w, 3) sRGB picture; depends on no collection."""
         raise NotImplementedError(f"{type(self).__name__} must define extract(picture)")

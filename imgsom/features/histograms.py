@@ -26,3 +26,10 @@ def channel_histograms(image: np.ndarray, bins: int, spans: Sequence[tuple[int, 
         bin_of_level = np.clip((levels - low) * bins // (high - low), 0, bins - 1)
         histograms.append(np.bincount(bin_of_level, counts, bins))
     return root_shares(np.concatenate(histograms))
+
+
+def soft_bins(values: np.ndarray, centres: np.ndarray) -> Floats:
+    """Share each value linearly between the two nearest of the rising `centres`: (..., bins)."""
+    steps = np.arange(len(centres))
+    position = np.interp(values, centres, steps)
+    return np.asarray(np.maximum(1 - np.abs(position[..., None] - steps), 0), dtype=np.float32)

@@ -13,6 +13,8 @@ _BUILT_IN = {
     "grey": "imgsom.features.grey:Grey",
     "rgb": "imgsom.features.rgb:Rgb",
     "lab": "imgsom.features.lab:Lab",
+    "segments": "imgsom.features.segments:Segments",
+    "haar": "imgsom.features.haar:Haar",
 }
 
 
