@@ -14,6 +14,7 @@ PICTURE_EXTENSIONS = RAW_EXTENSIONS | frozenset(
 UNSUPPORTED_EXTENSIONS = frozenset(
     "eps exr hdr j2k jp2 pbm pcx pgm pnm ppm psb psd svg tga xcf".split()
 )
+OPENED_EXTENSIONS = PICTURE_EXTENSIONS | UNSUPPORTED_EXTENSIONS
 VIDEO_EXTENSIONS = frozenset(
     "3g2 3gp asf avi flv insv lrv m2ts m4v mkv mod mov mp4 mpeg mpg mts ts vob webm wmv".split()
 )
@@ -23,3 +24,8 @@ SIDECAR_EXTENSIONS = frozenset("aae acr arp cof cop cos dop json on1 pp3 thm xmp
 def extension(name: str) -> str:
     """In lower case and without the dot; empty where there is none."""
     return os.path.splitext(name)[1][1:].lower()
+
+
+def says_nothing(suffix: str) -> bool:
+    """Whether `suffix` is no real extension, as with `photo`, `scan 2.1` or `a.jpg:large`."""
+    return not suffix or suffix.isdigit() or not suffix.replace("_", "").isalnum()

@@ -1,0 +1,74 @@
+"""The `imgsom` command. A command's module imports the numeric stack only when it runs."""
+
+import sys
+import warnings
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from imgsom.cli.output import complain
+from imgsom.errors import ImgsomError
+
+# Each module defines a function, or a Typer app of subcommands, named `command`.
+_COMMANDS = """serve index similar duplicates outliers sample export map info prune remove train
+compare demo""".split()
+
+app = typer.Typer(
+    name="imgsom",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"imgsom {version('imgsom')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """See a photo collection whole and find what looks alike. Start with: imgsom serve FOLDER"""
+
+
+for _name in _COMMANDS:
+    if not find_spec(f"imgsom.cli.{_name}"):
+        continue
+    _command = import_module(f"imgsom.cli.{_name}").command
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_name)
+    else:
+        app.command(_name)(_command)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command, and report a failure in one line."""
+    # Pillow warns of odd metadata in pictures that it reads well.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        status = app(arguments or ["--help"], prog_name="imgsom", standalone_mode=False)
+    except ImgsomError as error:
+        complain(str(error))
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        complain("not enough memory")
+    except typer.Abort:
+        print(file=sys.stderr)
+    except typer.TyperException as error:
+        complain(f"{error.format_message()} See --help.")
+        return int(error.exit_code)
+    else:
+        return status if isinstance(status, int) else 0
+    return 1

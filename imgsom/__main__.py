@@ -1,0 +1,5 @@
+import sys
+
+from imgsom.cli import main
+
+sys.exit(main())
