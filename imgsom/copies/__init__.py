@@ -1,0 +1,41 @@
+"""Pictures in, groups of edited copies out.
+
+`signature` shrinks each picture to 1 KB, `propose` finds likely pairs among signatures, `verify`
+aligns and compares two pictures, and `find_groups` chooses the pairs to verify.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from imgsom.copies.candidates import Candidates, propose
+from imgsom.copies.groups import Judge, find_groups
+from imgsom.copies.signature import SIDE, Placement, signature
+from imgsom.copies.verify import Verdict, verify
+from imgsom.images import Picture
+
+# Stored signatures and verdicts of another version are made again.
+VERSION = 1
+
+__all__ = [
+    "SIDE",
+    "VERSION",
+    "Candidates",
+    "Judge",
+    "Placement",
+    "Verdict",
+    "find_copies",
+    "find_groups",
+    "propose",
+    "signature",
+    "verify",
+]
+
+
+def find_copies(pictures: Sequence[Picture]) -> list[list[int]]:
+    """All the steps, for pictures held in memory: groups of indices, the original first."""
+    return find_groups(
+        propose(np.array([signature(picture) for picture in pictures])),
+        lambda questions: [verify(pictures[a], pictures[b], guess) for a, b, guess in questions],
+        [None] * len(pictures),
+    )

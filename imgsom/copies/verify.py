@@ -1,0 +1,108 @@
+"""Decide, on the pictures themselves, whether one is an edited copy of the other."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from imgsom.copies.frames import fits
+from imgsom.copies.overlay import is_page, lettered
+from imgsom.copies.signature import Placement
+from imgsom.copies.tone import Toned, match_tone
+from imgsom.images import Picture
+
+_SMALLEST_SIDE = 16
+_LEVELS = np.arange(256)
+_BOX = np.ones((3, 3), np.uint8)
+_WHOLE = np.eye(3)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Two pictures are the same."""
+
+    placement: Placement  # of the inner picture in the outer
+    marred: int | None  # the outer (0) or inner (1) picture, if it is greyed or watermarked
+
+
+def verify(outer: Picture, inner: Picture, guess: Placement) -> Verdict | None:
+    """Align two pictures from a `guess` that is good to a pixel or two, and compare them."""
+    from imgsom.copies.kernels import align
+
+    outer_size, inner_size = np.array(outer.shape[1::-1]), np.array(inner.shape[1::-1])
+    if min(*outer_size, *inner_size) < _SMALLEST_SIDE:
+        return None
+    # Pixels of the outer picture to one of the inner, across and down the inner.
+    across, down = np.abs(guess[:2, :2]).T @ outer_size / inner_size
+    if not 0.8 < across / down < 1.25:
+        return None
+    zoom = float(np.sqrt(across * down))
+    plain = _is_plain(outer) and _is_plain(inner)
+    outer, inner = _soften(outer, zoom), _soften(inner, 1 / zoom)
+    greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (outer, inner)]
+    placement = guess.copy()
+    align(greys[0], greys[1], placement, max(2, round(np.sqrt(inner_size.prod()) / 50)), 5)
+    # Rounding in a resize moves an edge by up to about half a pixel of the coarser picture.
+    if not fits(placement, 0.002 + 1.3 * max(1, zoom) / outer_size):
+        return None
+    # Among simple shapes, a turn or a crop makes another shape: a bar, an arrow, a larger dot.
+    if plain and np.abs(placement - _WHOLE).max() > 0.012:
+        return None
+    size = np.round(inner_size * min(1, zoom)).astype(int).tolist()
+    toned = match_tone(
+        _resample(outer, placement, size), _resample(inner, _WHOLE, size), strict=plain
+    )
+    return None if toned is None else _compare(toned, placement)
+
+
+def _is_plain(picture: Picture) -> bool:
+    """Whether the picture is two flat areas, as a simple drawn shape is."""
+    counts = np.bincount(picture[::4, ::4, 1].ravel() >> 3, minlength=2)
+    return bool(np.sort(counts)[-2:].sum() > 0.93 * counts.sum())
+
+
+def _soften(picture: Picture, finer: float) -> NDArray[Any]:
+    """Blur away compression noise, and the detail of a picture `finer` times as fine as the other."""
+    sigma = 0.95 if finer < 1 else np.sqrt(1.15 * finer**2 - 0.25)
+    side = 2 * round(2 * sigma) + 1
+    return cv2.GaussianBlur(picture, (side, side), sigma)
+
+
+def _resample(picture: Picture, placement: Placement, size: list[int]) -> NDArray[Any]:
+    (width, height), (rows, columns) = size, picture.shape[:2]
+    from_pixels = [[2 / width, 0, 1 / width - 1], [0, 2 / height, 1 / height - 1], [0, 0, 1]]
+    to_pixels = [[columns / 2, 0, (columns - 1) / 2], [0, rows / 2, (rows - 1) / 2]]
+    matrix = to_pixels @ placement @ from_pixels
+    if np.abs(matrix - _WHOLE[:2]).max() > 1e-6:
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        picture = cv2.warpAffine(picture, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+    # At the rim, the blur of a crop saw other things than the blur of its original.
+    return picture[2:-2, 2:-2]
+
+
+def _compare(toned: Toned, placement: Placement) -> Verdict | None:
+    a, b = toned.planes
+    contrasts = (
+        cv2.morphologyEx(a, cv2.MORPH_GRADIENT, _BOX),
+        cv2.morphologyEx(b, cv2.MORPH_GRADIENT, _BOX),
+    )
+    contrast, difference = cv2.min(*contrasts), cv2.absdiff(a, b)
+    busy, errors = contrast[::4, ::4].ravel(), difference[::4, ::4].ravel()
+    # Compression errs more where the picture is busy. Flat areas agree whatever the pictures.
+    relative = (errors / (1 + busy / np.float32(16)))[busy > 3]
+    if len(relative) < 10:
+        return None
+    noise = float(np.sort(relative)[len(relative) // 2])
+    if noise > 1.6:
+        return None
+    page = is_page(a) or is_page(b)
+    # Clipped highlights and shadows follow no tone curve, so a change of tone widens the margin.
+    margins = (4 if page else 7) + 4 * noise + 0.25 * toned.shift + _LEVELS * (0.12 + noise / 6)
+    excess = cv2.subtract(difference, cv2.LUT(contrast, np.minimum(margins, 255).astype(np.uint8)))
+    if cv2.sumElems(excess)[0] <= (10 if page else 150):
+        return Verdict(placement, toned.greyed)
+    # On a page, other lettering is other content.
+    marked = None if page else lettered(a, b, excess, contrasts)
+    return None if marked is None else Verdict(placement, marked)
