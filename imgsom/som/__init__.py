@@ -10,6 +10,7 @@ from imgsom.som.layout import mosaic
 from imgsom.som.metrics import regions, u_matrix
 from imgsom.som.nearest import nearest_units
 from imgsom.som.schedules import Step
+from imgsom.som.threads import map_in_threads
 
 __all__ = [
     "SOM",
@@ -17,6 +18,7 @@ __all__ = [
     "MapBlocks",
     "Step",
     "choose_shape",
+    "map_in_threads",
     "mosaic",
     "nearest_units",
     "regions",

@@ -14,37 +14,61 @@ from imgsom.som.grid import Grid
 from imgsom.som.nearest import best_units
 from imgsom.som.schedules import Schedule
 from imgsom.som.starts import draw_rows
+from imgsom.som.threads import map_in_threads, single_blas_thread
 
-BLOCK_ROWS = 32_768
+_LEAST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 1024, 32_768
+_KEPT_VARIANCE = 0.98
 _SAMPLES_PER_UNIT = 8
 _LEAST_SAMPLES = 1024
-_COARSE_RADIUS = 1.0  # a coarse grid is just fine enough for the radius to span this many units
+_COARSE_RADIUS = 0.8  # a coarse grid is just fine enough for the radius to span this many units
 _LEAST_SIDE = 4
 
 # Like the built-in `map`: applies a function to blocks of rows and yields the results in order.
 MapBlocks = Callable[[Callable[[Vectors], Floats], Iterable[Vectors]], Iterable[Floats]]
 
 
-def unit_sums(block: Vectors, weights: Floats) -> Floats:
+@single_blas_thread()
+def unit_sums(block: Vectors, weights: Floats, basis: Floats | None = None) -> Floats:
     """(units, d + 1): for each unit, the sum of the rows that it wins and, last, their count.
 
     Rows are taken relative to the mean weight, which keeps float32 sums exact enough.
     """
-    best = best_units(block, weights)
+    best = best_units(block, weights, basis)
     counts = np.bincount(best, minlength=len(weights))
     won = np.flatnonzero(counts)
-    rows = np.asarray(block[np.argsort(best, kind="stable")] - weights.mean(axis=0), np.float32)
+    narrow = best.astype(np.min_scalar_type(len(weights)))  # NumPy radix-sorts 16-bit keys
+    rows = block.take(np.argsort(narrow, kind="stable"), axis=0).astype(np.float32, copy=False)
+    rows -= weights.mean(axis=0)
     totals = np.zeros((len(weights), block.shape[1] + 1), np.float32)
     totals[won, :-1] = np.add.reduceat(rows, (np.cumsum(counts) - counts)[won])
     totals[:, -1] = counts
     return totals
 
 
-def total_sums(X: Vectors, weights: Floats, map_blocks: MapBlocks = map) -> Floats:
+def search_basis(weights: Floats, samples: int) -> Floats | None:
+    """The (d, r) subspace that holds nearly all of the weights' spread, if using it saves time.
+
+    Smoothed weights vary in far fewer directions than the data, and only those directions
+    decide which unit wins.
+    """
+    units, dimensions = weights.shape
+    if dimensions < 32 or samples * units < 400 * dimensions**2:  # finding it costs about d^3
+        return None
+    centred = weights - weights.mean(axis=0)
+    centred /= np.abs(centred).max() or 1
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    dropped = np.searchsorted(np.cumsum(variances), (1 - _KEPT_VARIANCE) * variances.sum())
+    return np.ascontiguousarray(axes[:, dropped:]) if dropped > dimensions / 4 else None
+
+
+@single_blas_thread()
+def total_sums(X: Vectors, weights: Floats, map_blocks: MapBlocks = map_in_threads) -> Floats:
     """`unit_sums` of all rows. Blocks and their order are fixed, so any executor agrees."""
-    blocks = (X[rows] for rows in chunks(len(X), 1, BLOCK_ROWS))
+    count = max(min(len(X) // _LEAST_BLOCK_ROWS // 2 * 2, 8), -(-len(X) // _MOST_BLOCK_ROWS))
+    blocks = (X[rows] for rows in chunks(len(X), 1, -(-len(X) // count)))
+    basis = search_basis(weights, len(X))
     totals = np.zeros((len(weights), X.shape[1] + 1), np.float32)
-    for sums in map_blocks(partial(unit_sums, weights=weights), blocks):
+    for sums in map_blocks(partial(unit_sums, weights=weights, basis=basis), blocks):
         totals += sums
     return totals
 

@@ -25,9 +25,9 @@ from imgsom.som.checks import (
 from imgsom.som.grid import Grid, choose_shape
 from imgsom.som.schedules import Schedule, Step
 from imgsom.som.starts import as_weights, initial_weights
+from imgsom.som.threads import map_in_threads
 
 ALGORITHMS = ("batch", "online")
-_BATCH_FINAL_RADIUS = 0.7
 _WARM_RADIUS = 1.5
 _LEAST_STREAMING_RATE = 0.01
 _FILE_VERSION = 1
@@ -106,7 +106,7 @@ class SOM:
         y: object = None,
         *,
         callback: Callable[[Step], object] | None = None,
-        map_blocks: batch.MapBlocks = map,
+        map_blocks: batch.MapBlocks = map_in_threads,
     ) -> Self:
         """Train on (n, d) vectors, which may be memory-mapped. `y` is ignored.
 
@@ -120,7 +120,7 @@ class SOM:
 
     def steps(self, X: ArrayLike) -> Iterator[Step]:
         """Train as `fit` does, one epoch for each item taken. The first item is the start."""
-        return self._train(as_vectors(X), map, watched=True)
+        return self._train(as_vectors(X), map_in_threads, watched=True)
 
     def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn from one more lot of vectors.
@@ -202,7 +202,9 @@ class SOM:
             epochs = 200 if self.schedule == "two-phase" else 100
             defaults |= {"epochs": epochs, "tuning_epochs": 100, "final_radius": 1.0}
         else:
-            defaults |= {"epochs": 24, "tuning_epochs": 4, "final_radius": _BATCH_FINAL_RADIUS}
+            # A small map needs every unit to fit the data; a large one can afford to be smoother.
+            final_radius = min(max(max(grid.shape) / 40, 0.55), 1.0)
+            defaults |= {"epochs": 20, "tuning_epochs": 4, "final_radius": final_radius}
         given = {name: getattr(self, name) for name in defaults if getattr(self, name) is not None}
         schedule = Schedule(
             self.schedule,

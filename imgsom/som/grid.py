@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from imgsom.errors import InputError
 from imgsom.som.checks import Floats, Ints, check_choice, check_count, chunks
+from imgsom.som.threads import single_blas_thread
 
 TOPOLOGIES = ("rect", "hex")
 MOST_UNITS = 1 << 20
@@ -128,6 +129,7 @@ class Grid:
         edges = np.unique(np.sort(np.concatenate(pairs), axis=1), axis=0)
         return np.asarray(edges[edges[:, 0] != edges[:, 1]])
 
+    @single_blas_thread()
     def spread(self, values: Floats, radius: float, onto: "Grid | None" = None) -> Floats:
         """Sum (size, d) `values` under a Gaussian around each unit of `onto`, or of this grid.
 

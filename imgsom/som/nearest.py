@@ -6,20 +6,24 @@ import numpy as np
 
 from imgsom.som.checks import Floats, Ints, Vectors, chunks
 
-_SCORES_PER_CHUNK = 1 << 19
+_SCORES_PER_CHUNK = 1 << 17
 _LEAST_ROWS = 256
 
 
-def closeness(X: Vectors, weights: Floats) -> Iterator[tuple[slice, Floats]]:
+def closeness(
+    X: Vectors, weights: Floats, basis: Floats | None = None
+) -> Iterator[tuple[slice, Floats]]:
     """Yield runs of rows with (rows, units) scores that are highest for the nearest unit.
 
     The score is x.w - |w|^2 / 2, from one product with a column of ones. Both sides are centred
     first, or data far from the origin would lose its differences to rounding. The buffer is reused.
+    With an orthonormal (d, r) `basis`, distances are taken inside that subspace.
     """
-    units, dimensions = weights.shape
     centre = weights.mean(axis=0)
+    centred = weights - centre if basis is None else (weights - centre) @ basis
+    units, dimensions = centred.shape
     codebook = np.empty((units, dimensions + 1), np.float32)
-    centred = np.subtract(weights, centre, out=codebook[:, :-1])
+    codebook[:, :-1] = centred
     codebook[:, -1] = -0.5 * np.einsum("ij,ij->i", centred, centred)
 
     height = min(len(X), max(_LEAST_ROWS, _SCORES_PER_CHUNK // max(units, dimensions)))
@@ -27,14 +31,17 @@ def closeness(X: Vectors, weights: Floats) -> Iterator[tuple[slice, Floats]]:
     scores = np.empty((height, units), np.float32)
     for rows in chunks(len(X), 1, max(height, 1)):
         count = rows.stop - rows.start
-        np.subtract(X[rows], centre, out=padded[:count, :-1])
+        if basis is None:
+            np.subtract(X[rows], centre, out=padded[:count, :-1])
+        else:
+            padded[:count, :-1] = (X[rows] - centre) @ basis
         yield rows, np.matmul(padded[:count], codebook.T, out=scores[:count])
 
 
-def best_units(X: Vectors, weights: Floats) -> Ints:
+def best_units(X: Vectors, weights: Floats, basis: Floats | None = None) -> Ints:
     """(n,): the nearest of the (units, d) `weights` to each row; the lowest id among equals."""
     best = np.empty(len(X), np.intp)
-    for rows, scores in closeness(X, weights):
+    for rows, scores in closeness(X, weights, basis):
         scores.argmax(axis=1, out=best[rows])
     return best
 

@@ -22,17 +22,21 @@ def train_epoch(
 
 @numba.njit(cache=True, fastmath=True, nogil=True)  # type: ignore[untyped-decorator]
 def _learn(samples: Floats, weights: Floats, pull: Floats, keys: Ints, origin: int) -> None:
+    """Each pass over the weights applies one sample and finds the next one's unit."""
     units, dimensions = weights.shape
-    for sample in samples:
-        best, least = 0, np.float32(3e38)
+    best = 0
+    for step in range(len(samples) + 1):
+        taught, asked = samples[max(step - 1, 0)], samples[min(step, len(samples) - 1)]
+        start = origin - keys[best]
+        least = np.float32(3e38)
         for unit in range(units):
-            squared = np.float32(0)
-            for k in range(dimensions):
-                squared += (sample[k] - weights[unit, k]) ** 2
-            if squared < least:
-                best, least = unit, squared
-        for unit in range(units):
-            share = pull[origin + keys[unit] - keys[best]]
+            share = pull[start + keys[unit]] if step else np.float32(0)
             if share > 0:
                 for k in range(dimensions):
-                    weights[unit, k] += share * (sample[k] - weights[unit, k])
+                    weights[unit, k] += share * (taught[k] - weights[unit, k])
+            squared = np.float32(0)
+            for k in range(dimensions):
+                gap = asked[k] - weights[unit, k]
+                squared += gap * gap
+            if squared < least:
+                best, least = unit, squared

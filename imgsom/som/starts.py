@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from imgsom.errors import InputError
 from imgsom.som.checks import Floats, Vectors, as_vectors, check_choice
 from imgsom.som.grid import Grid
+from imgsom.som.threads import single_blas_thread
 
 STARTS = ("auto", "pca", "random", "sample")
 _SURVEY_ROWS = 1024
@@ -27,6 +28,7 @@ def as_weights(weights: ArrayLike, dimensions: int | None = None) -> Floats:
     return np.array(flat, np.float32, order="C").reshape(array.shape)
 
 
+@single_blas_thread()
 def initial_weights(
     X: Vectors, grid: Grid, init: str | ArrayLike, rng: np.random.Generator
 ) -> Floats:
@@ -53,12 +55,12 @@ def initial_weights(
     else:
         places = 2 * places - 1
     mean = survey.mean(axis=0, dtype=np.float64)
-    axes = principal_axes((survey - mean).astype(np.float32), places.shape[1])
-    return np.asarray(mean + places[:, : len(axes)] @ axes, np.float32)
+    axes, deviations = principal_axes((survey - mean).astype(np.float32), places.shape[1])
+    return np.asarray(mean + (places[:, : len(axes)] * deviations) @ axes, np.float32)
 
 
-def principal_axes(centred: Floats, count: int) -> Floats:
-    """Up to `count` leading principal directions as rows, each as long as its deviation.
+def principal_axes(centred: Floats, count: int) -> tuple[Floats, Floats]:
+    """Up to `count` leading principal directions as unit rows, and the deviation along each.
 
     Subspace iteration, whose cost is linear in the number of features. Signs are fixed, so the
     result does not depend on the linear algebra library's choice.
@@ -70,6 +72,6 @@ def principal_axes(centred: Floats, count: int) -> Floats:
         basis = np.linalg.qr(data.T @ (data @ basis))[0]
     projected = data @ basis
     variances, rotation = np.linalg.eigh(projected.T @ projected / len(data))
-    axes = ((basis @ rotation) * np.sqrt(np.maximum(variances, 0))).T[::-1][:count]
+    axes = (basis @ rotation).T[::-1][:count]
     largest = np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1)
-    return np.asarray(axes * np.sign(largest) * scale, np.float32)
+    return axes * np.sign(largest), scale * np.sqrt(np.maximum(variances[::-1][:count], 0))

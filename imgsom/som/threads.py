@@ -1,0 +1,59 @@
+"""Parallel work whose result does not depend on the number of cores.
+
+A threaded BLAS adds numbers up in an order that varies with its thread count, and training
+amplifies the last bit. So BLAS gets one thread, and as many threads as it had take whole tasks.
+"""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class _Blas:
+    """The limit is global to the process, so the first holder sets it and the last lifts it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limit: Any = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[int]:
+        with self._lock:
+            if not self._holders:
+                self._limit = _libraries().limit(limits=1)
+            self._holders += 1
+        try:
+            yield self._limit.get_original_num_threads().get("blas") or 1
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limit.restore_original_limits()
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+single_blas_thread = _Blas()  # a context manager that yields the thread count that BLAS had
+
+
+def map_in_threads(function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    """Like the built-in `map`. Consume it to the end: BLAS is limited until then."""
+    tasks = list(tasks)
+    with single_blas_thread() as threads:
+        if min(threads, len(tasks)) <= 1:
+            yield from map(function, tasks)
+        else:
+            with ThreadPoolExecutor(threads) as pool:
+                yield from pool.map(function, tasks)
