@@ -1,7 +1,8 @@
 """Named arrays as a folder of .npy files, written durably and read by memory mapping."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -14,18 +15,20 @@ from imgsom.library.storage import file_name
 
 def save_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
     for name, array in arrays.items():
-        save_pieces(folder, name, array.shape, array.dtype, [array])
+        with array_writer(folder, name, array.shape, array.dtype) as write:
+            write(array)
 
 
-def save_pieces(
-    folder: Path, name: str, shape: tuple[int, ...], dtype: DTypeLike, pieces: Iterable[Any]
-) -> None:
-    """Write one array from consecutive runs of its rows, so that it is never held whole."""
+@contextmanager
+def array_writer(
+    folder: Path, name: str, shape: tuple[int, ...], dtype: DTypeLike
+) -> Iterator[Callable[[NDArray[Any]], object]]:
+    """Write one array in consecutive runs of rows, so that it is never held whole."""
+    # Plain writes, since a write through a memory map crashes the process on a full disk.
     header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
     with open(folder / f"{file_name(name)}.npy", "wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
-        for piece in pieces:
-            file.write(np.ascontiguousarray(piece, dtype).reshape(-1).view(np.uint8).data)
+        yield lambda rows: file.write(np.ascontiguousarray(rows, dtype).ravel().view(np.uint8).data)
         file.flush()
         os.fsync(file.fileno())
 

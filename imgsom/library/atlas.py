@@ -11,6 +11,7 @@ from imgsom.library.context import Context
 from imgsom.library.mapping import Folders, MapMaker
 from imgsom.library.maps import PhotoMap
 from imgsom.library.storage import BusyError, file_name
+from imgsom.library.vectors import store_name
 from imgsom.library.workers import Executor, Lost, run_batches
 from imgsom.som import MapBlocks
 
@@ -70,6 +71,8 @@ class Atlas:
             else:
                 chosen = old.training.chosen if old is not None else {}
                 self._publish(extractor, revision, maker.train(live, chosen, old))
+            if version not in (None, extractor.version):
+                self.context.storage.store(store_name(extractor, version)).keep_only(live[:0])
             return self.published(extractor.name)
 
     def update_all(self, first: Extractor | None, executor: Executor | None = None) -> None:

@@ -1,6 +1,7 @@
 """The methods of `Library` that add photos, search them and look after the folder."""
 
 import os
+import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -55,6 +56,7 @@ class LibraryCore:
         self.folder: Path = self.context.storage.folder
         self._atlas = Atlas(self.context)
         self._isolated = isolated
+        self._looking = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -115,7 +117,8 @@ class LibraryCore:
 
     def is_indexing(self) -> bool:
         """Whether any thread or process is changing this library's photos."""
-        with suppress(BusyError), self.context.lock(INDEX_LOCK, wait=False):
+        # Looking takes the lock for a moment, which another thread must not mistake for work.
+        with self._looking, suppress(BusyError), self.context.lock(INDEX_LOCK, wait=False):
             return False
         return True
 

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from imgsom.features import Extractor, Floats, Learned, checked_learn, checked_project
-from imgsom.library.arrays import save_arrays, save_pieces
+from imgsom.library.arrays import array_writer, save_arrays
 from imgsom.library.context import Context
 from imgsom.library.database import Ids
 from imgsom.library.maps import LEARNED_PREFIX, PhotoMap, Training
+from imgsom.library.probing import encode, measure_reaches
 from imgsom.library.storage import file_name, sync_folder
 from imgsom.library.vectors import ensure_vectors, raw_vectors, runs, uneven_lengths
 from imgsom.library.workers import Executor
-from imgsom.som import SOM, MapBlocks, choose_shape, nearest_units
+from imgsom.som import SOM, Grid, MapBlocks, choose_shape, nearest_units
 
 _LEARNED_FROM = 20_000
 _ROWS_AT_ONCE = 4096
@@ -75,8 +76,12 @@ class MapMaker:
         som = SOM(**options).fit(vectors, map_blocks=map_blocks)
         placed = _Placed(contents, *nearest_units(vectors, som.codebook()))
         training = Training(chosen, len(contents), _mean_square(placed.errors))
-        base = self._write_base(som.weights_, learned, training, placed, lambda rows: vectors[rows])
-        return base, None
+        units = {
+            "weights": som.weights_,
+            "reaches": measure_reaches(vectors, som.codebook(), placed.cells, placed.errors),
+            "neighbours": _neighbour_table(som.grid_),
+        }
+        return self._write_base(units, learned, training, placed, lambda rows: vectors[rows]), None
 
     def follow(self, old: PhotoMap, live: Ids) -> Folders | None:
         """`old` with exactly the pictures in `live`; None if it has them already."""
@@ -123,7 +128,8 @@ class MapMaker:
         contents = np.concatenate([base.contents[kept], added])
         placed = _Placed(contents, np.concatenate([base.cells[kept], tail.cells]), errors)
         weights = old.weights.reshape(*old.grid.shape, -1)
-        return self._write_base(weights, old.learned, training, placed, merged_vectors), None
+        units = {"weights": weights, "reaches": old.reaches, "neighbours": old.neighbours}
+        return self._write_base(units, old.learned, training, placed, merged_vectors), None
 
     def _project(self, contents: Ids, learned: Learned) -> Floats:
         vectors, done = None, 0
@@ -142,7 +148,7 @@ class MapMaker:
 
     def _write_base(
         self,
-        weights: Floats,
+        units: dict[str, Any],
         learned: Learned,
         training: Training,
         placed: _Placed,
@@ -150,8 +156,9 @@ class MapMaker:
     ) -> Path:
         folder = self._new_folder()
         named = {LEARNED_PREFIX + name: array for name, array in learned.items()}
-        save_arrays(folder, {"weights": weights, **named})
+        save_arrays(folder, units | named)
         training.save(folder)
+        weights = units["weights"]
         _write_block(folder, weights.reshape(-1, weights.shape[-1]), placed, vectors_at)
         return folder
 
@@ -176,9 +183,19 @@ def _write_block(
         "ascending": contents[rows],
         "rows": rows,
     }
-    save_arrays(folder, arrays)
-    pieces = map(vectors_at, runs(order, _ROWS_AT_ONCE))
-    save_pieces(folder, "vectors", (len(order), weights.shape[1]), np.float32, pieces)
+    shape = len(order), weights.shape[1]
+    steps = [np.empty(0, np.float32)]
+    with (
+        array_writer(folder, "vectors", shape, np.float32) as write_vectors,
+        array_writer(folder, "codes", shape, np.int8) as write_codes,
+    ):
+        for run in runs(order, _ROWS_AT_ONCE):
+            vectors = vectors_at(run)
+            codes, run_steps = encode(vectors - weights[placed.cells[run]])
+            write_vectors(vectors)
+            write_codes(codes)
+            steps.append(run_steps)
+    save_arrays(folder, arrays | {"steps": np.concatenate(steps)})
     sync_folder(folder)
 
 
@@ -195,6 +212,12 @@ def _familiar_start(old: PhotoMap, contents: Ids, vectors: Floats) -> Floats | N
     # Units that had no pictures take after their surroundings.
     totals += 0.01 * old.grid.spread(totals, 1.0) + 1e-8 * totals.sum(axis=0) / len(known)
     return np.asarray(totals[:, :-1] / totals[:, -1:], np.float32).reshape(*old.grid.shape, -1)
+
+
+def _neighbour_table(grid: Grid) -> Ids:
+    rings = [grid.within(unit, 1) for unit in range(grid.size)]
+    width = max(map(len, rings))
+    return np.array([np.resize(ring, width) for ring in rings], np.int64)
 
 
 def _mean_square(errors: Floats) -> float:

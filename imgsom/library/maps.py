@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from imgsom.features import Floats, Learned
 from imgsom.library.arrays import load_arrays, save_arrays
 from imgsom.library.database import Ids
+from imgsom.library.probing import Codes
 from imgsom.som import SOM, Grid
 
 LEARNED_PREFIX = "learned-"
@@ -41,6 +42,9 @@ class Block:
     def __init__(self, arrays: dict[str, NDArray[Any]]) -> None:
         self.contents: Ids = arrays["contents"]
         self.vectors: Floats = arrays["vectors"]
+        self.codes: Codes = arrays["codes"]
+        """With `steps`, a short form of the vectors: see `probing.encode`."""
+        self.steps: Floats = arrays["steps"]
         self.cells: Ids = arrays["cells"]
         self.errors: Floats = arrays["errors"]
         """Each vector's distance from its unit."""
@@ -92,6 +96,10 @@ class PhotoMap:
         self.grid = Grid(shape, chosen.get("topology", "rect"), chosen.get("wrap", False))
         self.weights: Floats = arrays["weights"].reshape(self.grid.size, -1)
         """(units, d)."""
+        self.reaches: Floats = arrays["reaches"]
+        """(units,): see `probing`."""
+        self.neighbours: Ids = arrays["neighbours"]
+        """Each unit's row holds itself and the ring around it, with repeats at an edge."""
         self.learned: Learned = {
             name.removeprefix(LEARNED_PREFIX): array
             for name, array in arrays.items()
@@ -102,9 +110,10 @@ class PhotoMap:
             arrays = load_arrays(tail)
             self.blocks[0].removed = arrays["removed"]
             self.blocks.append(Block(arrays))
+        self.size = sum(len(block) for block in self.blocks)
 
     def __len__(self) -> int:
-        return sum(len(block) for block in self.blocks)
+        return self.size
 
     def som(self) -> SOM:
         weights = self.weights.reshape(*self.grid.shape, -1)

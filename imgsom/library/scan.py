@@ -84,6 +84,9 @@ class _RootScan:
         self.visited: set[str] = set()
         self.links: deque[bytes] = deque()
         self.pictures = 0
+        self.inhabited: list[bytes] = []
+        """Folders in which files of the catalogue were found."""
+        self.maybe_unmounted: dict[bytes, tuple[str, bool]] = {}
         self.unreachable: dict[bytes, str] = {}
         # Files of the catalogue that were not found: the path to look under, id and state.
         self.unseen: list[tuple[bytes, int, int]] = []
@@ -112,12 +115,14 @@ class _RootScan:
                 self.unreachable[path] = _reason(error)
             return []
         self.visited.add(identity)
-        is_mount = parent_device not in (None, status.st_dev)
+        is_mount = (
+            os.path.ismount(path) if parent_device is None else parent_device != status.st_dev
+        )
         id, old_identity, was_mount = self.unvisited.pop(path, (None, identity, False))
         # A bare mount point is another folder than the one that was mounted on it.
         is_bare = old_identity != identity and all(entry.name[:1] == b"." for entry in entries)
-        if is_bare or (was_mount and not is_mount and parent_device is not None):
-            self.unreachable[path] = "not mounted"
+        if is_bare or (was_mount and not is_mount):
+            self.maybe_unmounted[path] = identity, is_mount
         elif id is None or (old_identity, was_mount) != (identity, is_mount):
             self.result.folders[path] = identity, is_mount
         subfolders = self._check_entries(path, id, entries)
@@ -129,6 +134,7 @@ class _RootScan:
         sql = "SELECT name, size, mtime, ctime, {} WHERE folder = ?"
         rows = self.database.rows(sql.format("id, content, state FROM files"), [folder])
         known = {row[0]: row for row in rows}
+        expected = len(known)
         rows = self.database.rows(sql.format("decoder FROM skipped"), [folder])
         skipped = {row[0]: row[1:] for row in rows}
         subfolders, candidates, unchanged = [], [], 0
@@ -145,7 +151,7 @@ class _RootScan:
                     continue
                 status = entry.stat()
             except OSError as error:
-                if not self._note_unreachable(entry, error):
+                if not self._note_unreachable(entry, error, is_known=row is not None):
                     continue
                 status = os.stat_result((stat.S_IFREG, *[0] * 9))  # reading it gives the reason
             if not stat.S_ISREG(status.st_mode):
@@ -165,6 +171,8 @@ class _RootScan:
             id, content = row[4:6] if row else (None, None)
             inode = status.st_ino & _INODE_MASK
             candidates.append(Candidate(path, entry.name, stamp, inode, id, content))
+        if len(known) < expected:
+            self.inhabited.append(path)
         self.pictures += unchanged
         self.result.report.unchanged += unchanged
         self.result.candidates.extend(sorted(candidates))
@@ -203,17 +211,24 @@ class _RootScan:
                 return identify(file.read(256)) is not None
         return False
 
-    def _note_unreachable(self, entry: os.DirEntry[bytes], error: OSError) -> bool:
-        """Mark a dangling link to an absent drive. True if the entry deserves a skip report."""
+    def _note_unreachable(
+        self, entry: os.DirEntry[bytes], error: OSError, *, is_known: bool
+    ) -> bool:
+        """Mark a dangling link to an absent drive. True if the entry is a picture to report."""
+        is_picture = filetypes.extension(os.fsdecode(entry.name)) in filetypes.OPENED_EXTENSIONS
         if not os.path.islink(entry.path):
-            is_picture = filetypes.extension(os.fsdecode(entry.name)) in filetypes.OPENED_EXTENSIONS
             return is_picture and not isinstance(error, FileNotFoundError)
         if entry.path in self.unvisited or _is_bare(os.path.dirname(os.path.realpath(entry.path))):
             self.unreachable[entry.path] = "the link's target is out of reach"
-        return False
+        return is_picture and not is_known
 
     def _settle(self) -> None:
         """Decide for each file that was not found whether it is offline or missing."""
+        for path, facts in self.maybe_unmounted.items():
+            if any(is_within(folder, path) for folder in self.inhabited):
+                self.result.folders[path] = facts  # the photos were moved off their own drive
+            else:
+                self.unreachable[path] = "not mounted"
         for path, (_, _, was_mount) in self.unvisited.items():
             if was_mount and not os.path.exists(path):
                 self.unreachable.setdefault(path, "not mounted")

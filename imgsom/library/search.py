@@ -7,9 +7,12 @@ import numpy as np
 from imgsom.features import Floats
 from imgsom.library.database import Ids
 from imgsom.library.maps import Block, PhotoMap
-from imgsom.library.vectors import runs
+from imgsom.library.probing import probe, squared_distances
 
-_LEAST_CANDIDATES = 3000
+# Choosing cells saves nothing on a map this small, or for a search that wants much of it.
+_SCANNED_WHOLE = 2000
+_ROWS_PER_MATCH = 50
+_ROWS_AT_ONCE = 1024
 
 
 class Nearest(NamedTuple):
@@ -31,28 +34,50 @@ def nearest(
     among: Ids | None = None,
 ) -> Nearest:
     """Up to `k` pictures by Euclidean distance, of all on the map or of the contents `among`."""
-    gaps = np.square(photo_map.weights - vector).sum(axis=1)
-    unit = int(gaps.argmin())
-    chosen = np.zeros(photo_map.grid.size, bool)
-    if rings is not None:
-        chosen[photo_map.grid.within(unit, rings)] = True
-    elif exact or among is not None:
-        chosen[:] = True
-    else:
-        order = np.argsort(gaps)
-        wanted = max(_LEAST_CANDIDATES, 10 * k, len(photo_map) // 20)
-        chosen[order[: photo_map.counts[order].cumsum().searchsorted(wanted) + 1]] = True
-        chosen[photo_map.grid.within(unit, 1)] = True
-    parts = []
+    vector = np.ascontiguousarray(vector, np.float32)
+    is_small = photo_map.size <= max(_SCANNED_WHOLE, _ROWS_PER_MATCH * k)
+    is_probed = not (exact or is_small or rings is not None or among is not None)
+    if not is_probed:
+        unit = int(squared_distances(photo_map.weights, vector).argmin())
+        cells = None if rings is None else photo_map.grid.within(unit, rings)
+    found = None
     for block in photo_map.blocks:
-        rows = np.flatnonzero(block.is_live) if among is None else block.find(among)[1]
-        rows = rows[chosen[block.cells[rows]]]
-        parts.append((block.contents[rows], _distances(block, rows, vector), block.cells[rows]))
-    contents, distances, cells = (np.concatenate(column) for column in zip(*parts, strict=True))
+        if is_probed:
+            is_full = found is not None and len(found.contents) == k
+            bound = float(found.distances[-1]) ** 2 if found and is_full else np.inf
+            units = photo_map.weights, photo_map.reaches, photo_map.neighbours
+            stored = block.vectors, block.codes, block.steps, block.errors
+            unit, rows = probe.run(vector, k, bound, units, (*stored, block.starts, block.removed))
+        else:
+            rows = _scan(block, vector, k, cells, among)
+        # Measured again by one formula, so that a distance never depends on how it was found.
+        squares = squared_distances(block.vectors.take(rows, axis=0), vector)
+        order = np.lexsort((rows, squares))
+        rows = rows[order]
+        part = Nearest(block.contents[rows], np.sqrt(squares[order]), block.cells[rows], unit)
+        found = part if found is None else _merged(found, part, k)
+    assert found is not None
+    return found
+
+
+def _scan(block: Block, vector: Floats, k: int, cells: Ids | None, among: Ids | None) -> Ids:
+    """The `k` nearest rows of all those in `cells` and `among`. Of equals, the first."""
+    if among is not None:
+        rows = np.sort(block.find(among)[1])
+        rows = rows if cells is None else rows[np.isin(block.cells[rows], cells)]
+    elif cells is not None:
+        rows = np.concatenate([block.live_rows(cell) for cell in cells])
+    else:
+        rows = np.flatnonzero(block.is_live)
+    if len(rows) <= k:
+        return rows
+    pieces = np.array_split(rows, -(-len(rows) // _ROWS_AT_ONCE))
+    squares = np.concatenate([squared_distances(block.vectors[run], vector) for run in pieces])
+    close = np.flatnonzero(squares <= np.partition(squares, k - 1)[k - 1])
+    return rows[close[np.argsort(squares[close], kind="stable")[:k]]]
+
+
+def _merged(first: Nearest, second: Nearest, k: int) -> Nearest:
+    contents, distances, cells = map(np.concatenate, zip(first[:3], second[:3], strict=True))
     best = np.argsort(distances, kind="stable")[:k]
-    return Nearest(contents[best], distances[best], cells[best], unit)
-
-
-def _distances(block: Block, rows: Ids, vector: Floats) -> Floats:
-    parts = [np.linalg.norm(block.vectors[run] - vector, axis=1) for run in runs(rows, 4096)]
-    return np.concatenate([np.empty(0, np.float32), *parts])
+    return Nearest(contents[best], distances[best], cells[best], first.unit)

@@ -18,8 +18,8 @@ _COMMIT_EVERY = 512
 _WORTH_A_WORKER = 100
 
 
-def store_name(extractor: Extractor) -> str:
-    return f"vectors-{extractor.name}-{extractor.version}"
+def store_name(extractor: Extractor, version: int | None = None) -> str:
+    return f"vectors-{extractor.name}-{extractor.version if version is None else version}"
 
 
 def runs(contents: Ids, length: int) -> Iterator[Ids]:

@@ -166,15 +166,17 @@ class _Process:
         self._was_killed = False
 
     def run(self, task: bytes, batch: list[Any], timeout: float) -> list[Any] | Lost:
-        if not self._is_ready:
-            self._greet()
         timer = threading.Timer(timeout, self.kill)
         timer.daemon = True
         timer.start()
         try:
+            self._is_ready = self._is_ready or self._exchange(sys.path)
             reply = self._exchange((None if task == self._task else task, batch))
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
             self.stop()
+            # Or a broken installation would look like a folder of files that all crash.
+            if not self._is_ready and not self._was_killed and self._child.returncode > 0:
+                raise LibraryError(f"cannot start a worker with {sys.executable}") from error
             return Lost(f"took over {timeout:.0f} seconds" if self._was_killed else "crashed")
         finally:
             timer.cancel()
@@ -184,18 +186,7 @@ class _Process:
         self._task = task
         return list(reply)
 
-    def _greet(self) -> None:
-        # Without this, a broken installation would look like a folder of files that all crash.
-        try:
-            self._is_ready = self._exchange(sys.path)
-        except (OSError, EOFError, pickle.UnpicklingError) as error:
-            self.stop()
-            if self._child.returncode > 0:
-                raise LibraryError(f"cannot start a worker with {sys.executable}") from error
-
     def _exchange(self, request: object) -> Any:
-        if self._requests.closed:
-            raise EOFError
         pickle.dump(request, self._requests, pickle.HIGHEST_PROTOCOL)
         self._requests.flush()
         return pickle.load(self._replies)
