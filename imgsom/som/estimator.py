@@ -5,6 +5,7 @@ import json
 import os
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -120,7 +121,8 @@ class SOM:
 
     def steps(self, X: ArrayLike) -> Iterator[Step]:
         """Train as `fit` does, one epoch for each item taken. The first item is the start."""
-        return self._train(as_vectors(X), map_in_threads, watched=True)
+        steps = self._train(as_vectors(X), map_in_threads, watched=True)
+        return chain([next(steps)], steps)  # bad options fail here, not at the first item
 
     def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn from one more lot of vectors.
@@ -131,7 +133,7 @@ class SOM:
         if not self.__sklearn_is_fitted__():
             if self.algorithm != "online":
                 return self.fit(X)
-            next(self.steps(X))
+            self.steps(X)
         vectors, weights, grid = self._checked(X)
         schedule = self._schedule(grid)
         if self.algorithm == "online":
