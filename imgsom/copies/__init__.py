@@ -10,7 +10,7 @@ import numpy as np
 
 from imgsom.copies.candidates import Candidates, propose
 from imgsom.copies.groups import Judge, find_groups
-from imgsom.copies.signature import SIDE, Placement, signature
+from imgsom.copies.signature import SIDE, Placement, Signatures, signature
 from imgsom.copies.verify import Verdict, verify
 from imgsom.images import Picture
 
@@ -23,6 +23,7 @@ __all__ = [
     "Candidates",
     "Judge",
     "Placement",
+    "Signatures",
     "Verdict",
     "find_copies",
     "find_groups",

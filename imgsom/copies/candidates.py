@@ -81,7 +81,7 @@ class _Cells:
         # time lapse) is then read only around the query's own place, which bounds the work.
         self.axis = rng.standard_normal(vectors.shape[1]).astype(np.float32)
         self.axis /= np.linalg.norm(self.axis) * 2.1
-        keys = cell + (members @ self.axis).astype(np.float64)
+        keys = cell + np.asarray(members @ self.axis, np.float64)
         self.order = np.argsort(keys, kind="stable")
         self.keys, self.members, self.turns = (
             keys[self.order],
@@ -103,9 +103,7 @@ class _Cells:
             np.divmod(np.concatenate([(p @ self.centres).argmax(axis=1) for p in parts]), 8)
         )
 
-    def search(
-        self, queries: Floats
-    ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    def search(self, queries: Floats) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Each query's best rows of `members` (-1 where too few), with the query's turn."""
         from imgsom.copies.kernels import scan_cells
 
@@ -136,7 +134,7 @@ def _turned(vectors: Floats, turns: NDArray[np.int64]) -> Floats:
 
 # _RELATIVE[a, b] is the turn that makes a picture face another, when turns a and b make them agree.
 _RELATIVE = np.array(
-    [[np.argmax((TURNS == a @ b.T).all(axis=(1, 2))) for b in TURNS] for a in TURNS]
+    [[np.argmax((a @ b.T == TURNS).all(axis=(1, 2))) for b in TURNS] for a in TURNS]
 )
 
 
@@ -158,7 +156,7 @@ def _propose_block(signatures: Signatures, block: slice, cells: _Cells) -> tuple
     pairs = np.stack([np.broadcast_to(outer, inner.shape)[chosen], inner[chosen]], axis=1)
     placements = VIEWS[view_scores[chosen].argmax(axis=1)] @ TURNS[turns[chosen]]
     misfits = np.empty(len(pairs))
-    align_signatures(signatures, pairs, placements, misfits)
+    align_signatures(signatures, pairs, TURNS[turns[chosen]], placements, misfits)
     alike = misfits < _MAX_MISFIT
     pairs, placements, misfits = pairs[alike], placements[alike], misfits[alike]
     swapped = scales(placements).prod(axis=1) > 1

@@ -13,7 +13,7 @@ SIGNATURE_SLACK = 0.016
 
 def scales(placement: Placement) -> NDArray[np.float64]:
     """The share (..., 2) of the outer picture's width and height that the inner one covers."""
-    return np.abs(placement[..., :2, :2]).sum(axis=-1)  # type: ignore[no-any-return]
+    return np.asarray(np.abs(placement[..., :2, :2]).sum(axis=-1))
 
 
 def overhang(placement: Placement) -> NDArray[np.float64]:
@@ -27,4 +27,4 @@ def fits(placement: Placement, slack: float | NDArray[np.float64]) -> NDArray[np
     No edit brings new scenery into view, so a frame that sticks out is another shot.
     """
     inside = (overhang(placement) <= slack) & (scales(placement) >= SMALLEST_CROP - slack)
-    return inside.all(axis=-1)  # type: ignore[no-any-return]
+    return np.asarray(inside.all(axis=-1))

@@ -55,7 +55,7 @@ def find_groups(
 
 
 def _link(candidates: Candidates, judge: Judge, taken: Sequence[str | None]) -> dict[Pair, Verdict]:
-    """A forest of verified pairs. Each round tries the likeliest pairs that would join two trees."""
+    """A forest of verified pairs. Each round tries the likeliest pairs that join two trees."""
     links: dict[Pair, Verdict] = {}
     refutations: Counter[int] = Counter()
     waiting = [
@@ -121,7 +121,7 @@ def _stars(links: dict[Pair, Verdict], marred: set[int]) -> Iterator[tuple[int, 
         areas = scales(np.array(placed)).prod(axis=1)
         widest = np.flatnonzero(areas > 0.985 * areas.max())
         best = min(widest, key=lambda row: (tree[row] in marred, tree[row]))
-        placements = np.linalg.solve(placed[best], placed)
+        placements = np.linalg.inv(placed[best]) @ np.array(placed)
         inside = fits(placements, SIGNATURE_SLACK)
         for row in np.flatnonzero(inside):
             if row != best:

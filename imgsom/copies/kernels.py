@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Count = int | np.int64
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -46,7 +47,7 @@ def scan_cells(
 
 
 @_compiled
-def _sample(outer: Array, inner: Array, placement: Array, stride: int, terms: Array) -> int:
+def _sample(outer: Array, inner: Array, placement: Array, stride: Count, terms: Array) -> int:
     """Fill a column of `terms` for each pixel of `inner` that falls in `outer`; return how many.
 
     Rows: how the pixel changes with the x scale, x shift, y scale and y shift, then the level in
@@ -98,7 +99,7 @@ def _least_squares(terms: Array, weights: Array, count: int, system: Array) -> N
 
 
 @_compiled
-def align(outer: Array, inner: Array, placement: Array, stride: int, steps: int) -> float:
+def align(outer: Array, inner: Array, placement: Array, stride: Count, steps: Count) -> float:
     """Improve `placement` of the grey picture `inner` in `outer`, in place, and return the misfit.
 
     Inverse compositional Lucas-Kanade (Baker and Matthews, 2004) over the two scales, the two
@@ -132,7 +133,7 @@ def align(outer: Array, inner: Array, placement: Array, stride: int, steps: int)
         gain, offset = gain + change[4], offset + change[5]
         moved = max(abs(change[0]) + abs(change[1]), abs(change[2]) + abs(change[3]))
         if moved > 0.5 or gain < 0.3:
-            return 1.0
+            return misfit if step == 0 else 1.0
         for axis in range(2):
             placement[axis, 2] += placement[axis, 0] * change[1] + placement[axis, 1] * change[3]
             placement[axis, 0] *= 1 + change[0]
@@ -143,7 +144,18 @@ def align(outer: Array, inner: Array, placement: Array, stride: int, steps: int)
 
 
 @_compiled
-def align_signatures(signatures: Array, pairs: Array, placements: Array, misfits: Array) -> None:
-    """`align` each pair (outer, inner) of signatures."""
+def align_signatures(
+    signatures: Array, pairs: Array, turns: Array, placements: Array, misfits: Array
+) -> None:
+    """`align` each pair (outer, inner) of signatures, or settle for its turn of the whole frame."""
     for i in range(len(pairs)):
-        misfits[i] = align(signatures[pairs[i, 0]], signatures[pairs[i, 1]], placements[i], 2, 6)
+        outer, inner = signatures[pairs[i, 0]], signatures[pairs[i, 1]]
+        # As constants, these numbers would each make Numba compile `align` again.
+        stride, once, steps = np.int64(2), np.int64(1), np.int64(6)
+        unmoved = align(outer, inner, turns[i].copy(), stride, once)
+        misfits[i] = align(outer, inner, placements[i], stride, steps)
+        # Most copies are not cropped, and a change of tone or a watermark can lead alignment off.
+        if unmoved < 1.15 * misfits[i] + 0.01:
+            misfits[i] = unmoved
+            for cell in range(9):
+                placements[i, cell // 3, cell % 3] = turns[i, cell // 3, cell % 3]

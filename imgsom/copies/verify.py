@@ -41,20 +41,30 @@ def verify(outer: Picture, inner: Picture, guess: Placement) -> Verdict | None:
     zoom = float(np.sqrt(across * down))
     plain = _is_plain(outer) and _is_plain(inner)
     outer, inner = _soften(outer, zoom), _soften(inner, 1 / zoom)
+    size = np.round(inner_size * min(1, zoom)).astype(int).tolist()
+    second = _resample(inner, _WHOLE, size)
+
+    def compare_at(placement: Placement) -> Verdict | None:
+        # Among simple shapes, a turn or a crop makes another shape: a bar, an arrow, a larger dot.
+        if plain and np.abs(placement - _WHOLE).max() > 0.012:
+            return None
+        toned = match_tone(_resample(outer, placement, size), second, strict=plain)
+        return None if toned is None else _compare(toned, placement)
+
+    # Most copies keep the whole frame, and need no aligning.
+    start = guess.round()
+    is_whole = np.abs(guess - start).max() < 0.004
+    if is_whole and (verdict := compare_at(start)):
+        return verdict
     greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (outer, inner)]
     placement = guess.copy()
     align(greys[0], greys[1], placement, max(2, round(np.sqrt(inner_size.prod()) / 50)), 5)
+    if is_whole and np.abs(placement - start).max() < 0.002:
+        return None
     # Rounding in a resize moves an edge by up to about half a pixel of the coarser picture.
-    if not fits(placement, 0.002 + 1.3 * max(1, zoom) / outer_size):
-        return None
-    # Among simple shapes, a turn or a crop makes another shape: a bar, an arrow, a larger dot.
-    if plain and np.abs(placement - _WHOLE).max() > 0.012:
-        return None
-    size = np.round(inner_size * min(1, zoom)).astype(int).tolist()
-    toned = match_tone(
-        _resample(outer, placement, size), _resample(inner, _WHOLE, size), strict=plain
+    return (
+        compare_at(placement) if fits(placement, 0.002 + 1.3 * max(1, zoom) / outer_size) else None
     )
-    return None if toned is None else _compare(toned, placement)
 
 
 def _is_plain(picture: Picture) -> bool:
@@ -64,7 +74,7 @@ def _is_plain(picture: Picture) -> bool:
 
 
 def _soften(picture: Picture, finer: float) -> NDArray[Any]:
-    """Blur away compression noise, and the detail of a picture `finer` times as fine as the other."""
+    """Blur away compression noise and, if `finer` is over 1, detail that the other lacks."""
     sigma = 0.95 if finer < 1 else np.sqrt(1.15 * finer**2 - 0.25)
     side = 2 * round(2 * sigma) + 1
     return cv2.GaussianBlur(picture, (side, side), sigma)
@@ -75,11 +85,12 @@ def _resample(picture: Picture, placement: Placement, size: list[int]) -> NDArra
     from_pixels = [[2 / width, 0, 1 / width - 1], [0, 2 / height, 1 / height - 1], [0, 0, 1]]
     to_pixels = [[columns / 2, 0, (columns - 1) / 2], [0, rows / 2, (rows - 1) / 2]]
     matrix = to_pixels @ placement @ from_pixels
+    warped: NDArray[Any] = picture
     if np.abs(matrix - _WHOLE[:2]).max() > 1e-6:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        picture = cv2.warpAffine(picture, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+        warped = cv2.warpAffine(picture, matrix, size, None, flags, cv2.BORDER_REPLICATE)
     # At the rim, the blur of a crop saw other things than the blur of its original.
-    return picture[2:-2, 2:-2]
+    return warped[2:-2, 2:-2]
 
 
 def _compare(toned: Toned, placement: Placement) -> Verdict | None:
@@ -101,7 +112,7 @@ def _compare(toned: Toned, placement: Placement) -> Verdict | None:
     # Clipped highlights and shadows follow no tone curve, so a change of tone widens the margin.
     margins = (4 if page else 7) + 4 * noise + 0.25 * toned.shift + _LEVELS * (0.12 + noise / 6)
     excess = cv2.subtract(difference, cv2.LUT(contrast, np.minimum(margins, 255).astype(np.uint8)))
-    if cv2.sumElems(excess)[0] <= (10 if page else 150):
+    if cv2.sumElems(excess)[0] <= (10 if page else a.size / 250):
         return Verdict(placement, toned.greyed)
     # On a page, other lettering is other content.
     marked = None if page else lettered(a, b, excess, contrasts)

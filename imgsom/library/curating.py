@@ -1,7 +1,135 @@
 """The methods of `Library` for finding duplicates and outliers, sampling and exporting."""
 
-from imgsom.library.core import LibraryCore
+from pathlib import Path
+
+import numpy as np
+
+from imgsom.errors import InputError, NotFoundError
+from imgsom.library import curation, decisions, export
+from imgsom.library.core import Folder, LibraryCore
+from imgsom.library.curation import Pick
+from imgsom.library.database import Ids
+from imgsom.library.duplicates import Review, Status, find_leaks, find_reviews
+from imgsom.library.export import Exported
+from imgsom.library.maps import PhotoMap
+from imgsom.library.redundant import Redundant, find_redundant
+from imgsom.library.results import Group
 
 
 class Curating(LibraryCore):
     """See `Library`."""
+
+    # Duplicates
+
+    def duplicates(self, *, between: tuple[Folder, Folder] | None = None) -> list[Group]:
+        """Groups of `identical` files and of edited copies, less those that were dismissed.
+
+        The first path of a group is the one to keep. With `between`, only the groups that have
+        files in both folders, and only those files. No original is read.
+        """
+        if between is not None:
+            return find_leaks(self.context, *between)
+        return [
+            Group(review.kind, [member.photo.path for member in review.members])
+            for review in self.reviews()
+            if review.status != "dismissed"
+        ]
+
+    def reviews(self, suggested: list[Review] | None = None) -> list[Review]:
+        """Every group, with its files' details and what the user decided.
+
+        A caller who asks often may keep `suggested_reviews()` while the library is unchanged.
+        """
+        found = self.suggested_reviews() if suggested is None else suggested
+        return decisions.decided(self.context.catalogue.database, found)
+
+    def suggested_reviews(self) -> list[Review]:
+        return find_reviews(self.context)
+
+    def decide(self, review: Review, status: Status, *, keep: int | None = None) -> None:
+        """Confirm, dismiss or reopen a group. `keep` is a photo's id; by default the first's."""
+        if status not in ("open", "confirmed", "dismissed"):
+            raise InputError(f"a group is open, confirmed or dismissed, not {status!r}")
+        keepers = [member for member in review.members if keep in (None, member.photo.id)]
+        if not keepers:
+            raise NotFoundError(f"photo {keep} is not in this group")
+        if (
+            status == "confirmed"
+            and not keepers[0].is_original
+            and any(m.is_original for m in review.members)
+        ):
+            raise InputError("a link or an upload cannot be kept in place of a folder's original")
+        decisions.record(self.context.catalogue.database, review.keeping(keepers[0], status))
+
+    def redundant(self) -> Redundant:
+        """Files that can be removed: identical ones, and copies in confirmed groups.
+
+        Each of them, and the file that its group keeps, is read and hashed again now.
+        """
+        with_copies = decisions.any_confirmed(self.context.catalogue.database)
+        return find_redundant(
+            self.context, self.reviews(find_reviews(self.context, with_copies=with_copies))
+        )
+
+    # Data sets
+
+    def outliers(self, n: int = 20, extractor: str | None = None) -> list[Pick]:
+        """The `n` pictures that fit the map worst, the worst first."""
+        photo_map = self.map(extractor)
+        return self._picks(photo_map, curation.worst_fitting(photo_map, _count(n, photo_map)))
+
+    def sample(self, n: int, extractor: str | None = None) -> list[Pick]:
+        """`n` different pictures spread over the map, or all if there are fewer."""
+        photo_map = self.map(extractor)
+        return self._picks(photo_map, curation.diverse(photo_map, _count(n, photo_map)))
+
+    def export(
+        self,
+        table: Folder | None = None,
+        *,
+        vectors: Folder | None = None,
+        copy_to: Folder | None = None,
+        link_to: Folder | None = None,
+        extractor: str | None = None,
+    ) -> Exported:
+        """Each photo's cell, region and mosaic place. Nothing that exists is overwritten.
+
+        table: a new .csv or .json file.
+        vectors: a new .npy file, float32 (photos, d), in the order of the table.
+        copy_to, link_to: a folder that gets a new subfolder for each region, filled with copies
+            or with symbolic links.
+        """
+        if copy_to is not None and link_to is not None:
+            raise InputError("either copy the photos or link to them, not both")
+        table_file, vector_file, folder = (
+            None if target is None else Path(target).expanduser()
+            for target in (table, vectors, link_to if copy_to is None else copy_to)
+        )
+        export.check_targets(self.context, table_file, vector_file, folder)
+        photo_map = self.map(extractor)
+        places, contents = export.find_places(self.context, photo_map, self.mosaic(photo_map))
+        if table_file:
+            export.save_table(places, table_file)
+        if vector_file:
+            export.save_vectors(photo_map, contents, vector_file)
+        skipped = (
+            export.sort_into(self.context, places, folder, link=copy_to is None) if folder else []
+        )
+        return Exported(places, skipped)
+
+    def _picks(self, photo_map: PhotoMap, contents: Ids) -> list[Pick]:
+        photos = self.photos_showing(contents)
+        everything = photo_map.column("contents")
+        order = np.argsort(everything)
+        rows = order[everything[order].searchsorted([photo.content for photo in photos])]
+        cells, errors = (photo_map.column(name)[rows].tolist() for name in ("cells", "errors"))
+        return [
+            Pick(photo.id, photo.path, cell, error)
+            for photo, cell, error in zip(photos, cells, errors, strict=True)
+        ]
+
+
+def _count(n: int, photo_map: PhotoMap) -> int:
+    if n < 1:
+        raise InputError(f"the number of photos must be 1 or more, not {n}")
+    return min(n, len(photo_map))

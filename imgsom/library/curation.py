@@ -1,0 +1,67 @@
+"""Choosing pictures by their place on a map: those that fit worst, and a diverse subset."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imgsom.features import Floats
+from imgsom.library.database import Ids
+from imgsom.library.maps import PhotoMap
+
+# Spreading costs the square of the picks. Past this many in one cell, they are merely spaced out.
+_MOST_SPREAD = 256
+
+
+@dataclass(frozen=True)
+class Pick:
+    id: int
+    path: str
+    cell: int
+    distance: float
+    """From the photo to its unit."""
+
+
+def worst_fitting(photo_map: PhotoMap, count: int) -> Ids:
+    """The `count` contents farthest from their units, the farthest first."""
+    order = np.argsort(-photo_map.column("errors"), kind="stable")[:count]
+    contents: Ids = photo_map.column("contents")[order]
+    return contents
+
+
+def diverse(photo_map: PhotoMap, count: int) -> Ids:
+    """`count` contents, or all: first a typical one from each of the most different cells.
+
+    Every cell gives one before any gives a second, so a crowded subject gets no larger share.
+    """
+    count = min(count, len(photo_map))
+    occupied = np.flatnonzero(photo_map.counts)
+    occupied = occupied[np.argsort(-photo_map.counts[occupied], kind="stable")]
+    cells = occupied[_spread(photo_map.weights[occupied], min(count, len(occupied)))]
+    # Deal the picks out like cards: one entry for each picture, by round and then by cell.
+    sizes = photo_map.counts[cells]
+    seats = np.repeat(np.arange(len(cells)), sizes)
+    rounds = np.arange(len(seats)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    dealt = np.sort(np.argsort(rounds, kind="stable")[:count])
+    quotas = np.bincount(seats[dealt], minlength=len(cells))
+    picks = [_from_cell(photo_map, cell, quota) for cell, quota in zip(cells, quotas, strict=True)]
+    return np.concatenate(picks)[np.argsort(rounds[dealt], kind="stable")]
+
+
+def _from_cell(photo_map: PhotoMap, cell: int, quota: int) -> Ids:
+    members = photo_map.members(cell)
+    if quota > _MOST_SPREAD:
+        return members[np.arange(quota) * len(members) // quota]
+    return members[:1] if quota == 1 else members[_spread(photo_map.vectors_of(members), quota)]
+
+
+def _spread(vectors: Floats, count: int) -> Ids:
+    """Row 0, then again and again the row farthest from all that are chosen (Gonzalez, 1985)."""
+    chosen = np.zeros(count, np.int64)
+    lengths = np.square(vectors).sum(axis=1)
+    gaps = np.full(len(vectors), np.inf, np.float32)
+    for place in range(1, count):
+        last = chosen[place - 1]
+        np.minimum(gaps, lengths + lengths[last] - 2 * (vectors @ vectors[last]), out=gaps)
+        gaps[last] = -np.inf
+        chosen[place] = gaps.argmax()
+    return chosen
