@@ -16,7 +16,8 @@ from imgsom.som.schedules import Schedule
 from imgsom.som.starts import draw_rows
 from imgsom.som.threads import map_in_threads, single_blas_thread
 
-_LEAST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 1024, 32_768
+_LEAST_BLOCK_ROWS = 1024
+_MOST_BLOCK_VALUES = 1 << 22
 _KEPT_VARIANCE = 0.98
 _SAMPLES_PER_UNIT = 8
 _LEAST_SAMPLES = 1024
@@ -31,7 +32,8 @@ MapBlocks = Callable[[Callable[[Vectors], Floats], Iterable[Vectors]], Iterable[
 def unit_sums(block: Vectors, weights: Floats, basis: Floats | None = None) -> Floats:
     """(units, d + 1): for each unit, the sum of the rows that it wins and, last, their count.
 
-    Rows are taken relative to the mean weight, which keeps float32 sums exact enough.
+    Rows are taken relative to the mean weight, which keeps float32 sums exact enough. Units
+    are compared within `basis`, if given; see `search_basis`.
     """
     best = best_units(block, weights, basis)
     counts = np.bincount(best, minlength=len(weights))
@@ -64,7 +66,9 @@ def search_basis(weights: Floats, samples: int) -> Floats | None:
 @single_blas_thread()
 def total_sums(X: Vectors, weights: Floats, map_blocks: MapBlocks = map_in_threads) -> Floats:
     """`unit_sums` of all rows. Blocks and their order are fixed, so any executor agrees."""
-    count = max(min(len(X) // _LEAST_BLOCK_ROWS // 2 * 2, 8), -(-len(X) // _MOST_BLOCK_ROWS))
+    # Up to eight blocks for the threads to share, and more once they would grow too large.
+    most_rows = max(_LEAST_BLOCK_ROWS, _MOST_BLOCK_VALUES // max(X.shape[1], 128))
+    count = max(min(len(X) // _LEAST_BLOCK_ROWS // 2 * 2, 8), -(-len(X) // most_rows))
     blocks = (X[rows] for rows in chunks(len(X), 1, -(-len(X) // count)))
     basis = search_basis(weights, len(X))
     totals = np.zeros((len(weights), X.shape[1] + 1), np.float32)
@@ -73,7 +77,9 @@ def total_sums(X: Vectors, weights: Floats, map_blocks: MapBlocks = map_in_threa
     return totals
 
 
-def weighted_means(totals: Floats, centre: Floats, previous: Floats, inertia: Floats) -> Floats:
+def weighted_means(
+    totals: Floats, centre: Floats, previous: Floats, inertia: Floats | float
+) -> Floats:
     """New weights from spread `unit_sums`, with `previous` counting as `inertia` samples."""
     sums, mass = totals[:, :-1], totals[:, -1:]
     return np.asarray(centre + (sums + inertia * (previous - centre)) / (mass + inertia))
@@ -109,5 +115,5 @@ def train_batch(
         totals = level.spread(totals, radius * max(following.shape) / max(grid.shape), following)
         previous = level.resample(weights, following)
         # A unit that no sample reaches stays where it was.
-        weights = weighted_means(totals, weights.mean(axis=0), previous, np.float32(1e-6))
+        weights = weighted_means(totals, weights.mean(axis=0), previous, 1e-6)
         yield radius, following, weights

@@ -21,6 +21,7 @@ from imgsom.som.checks import (
     as_vectors,
     check_choice,
     check_count,
+    check_positive,
     generator,
 )
 from imgsom.som.grid import Grid, choose_shape
@@ -206,6 +207,9 @@ class SOM:
         else:
             # A small map needs every unit to fit the data; a large one can afford to be smoother.
             final_radius = min(max(max(grid.shape) / 40, 0.55), 1.0)
+            if self.radius is not None:
+                check_positive("radius", self.radius)
+                final_radius = min(final_radius, self.radius)
             defaults |= {"epochs": 20, "tuning_epochs": 4, "final_radius": final_radius}
         given = {name: getattr(self, name) for name in defaults if getattr(self, name) is not None}
         schedule = Schedule(

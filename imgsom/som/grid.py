@@ -35,7 +35,10 @@ class Grid:
         self, shape: int | Sequence[int], topology: str = "rect", wrap: bool = False
     ) -> None:
         sides = np.atleast_1d(np.asarray(shape, dtype=object))
-        if not 1 <= len(sides) <= 3 or not all(isinstance(s, Integral) and s > 0 for s in sides):
+        if (
+            not (1 <= len(sides) <= 3 and all(isinstance(s, Integral) for s in sides))
+            or min(sides) < 1
+        ):
             raise InputError(f"shape must be 1 to 3 whole numbers above 0, not {shape!r}")
         check_choice("topology", topology, TOPOLOGIES)
         self.shape = tuple(int(side) for side in sides)
@@ -59,7 +62,7 @@ class Grid:
 
         # The entry for units a and b in an offset table is at origin + keys[b] - keys[a].
         table = [2 * side - 1 for side in self._lattice]
-        self.keys: Ints = np.ravel_multi_index(tuple(self._points), table)
+        self.keys: Ints = np.asarray(np.ravel_multi_index(tuple(self._points), table))
         self.origin = math.prod(table) // 2
         self._near: dict[tuple[int, int], Ints] = {}
 

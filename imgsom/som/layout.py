@@ -43,7 +43,10 @@ def mosaic(X: ArrayLike, som: SOM | None = None, aspect: float = 1.0, seed: int 
     by_height = np.argsort(places[:, 0], kind="stable")
     ids = by_height[np.lexsort((places[by_height, 1], np.arange(count) // cols))]
     if count > 2:
-        _refine(_points(vectors, ids, rows * cols, rng), ids, cols, rng)
+        # What a chain or a coarse map leaves unsorted needs a wider blur.
+        resolution = sorted((1, *som.grid_.shape))[-2]
+        radius = max(_FIRST_BLUR, 0.5 / resolution) * max(rows, cols)
+        _refine(_points(vectors, ids, rows * cols, rng), ids, cols, max(radius, 1.5), rng)
     return np.concatenate([ids, np.full(rows * cols - count, -1)]).reshape(rows, cols)
 
 
@@ -76,14 +79,13 @@ def _points(X: Vectors, ids: Ints, slots: int, rng: np.random.Generator) -> Floa
     return points
 
 
-def _refine(points: Floats, ids: Ints, cols: int, rng: np.random.Generator) -> None:
+def _refine(points: Floats, ids: Ints, cols: int, radius: float, rng: np.random.Generator) -> None:
     """Permute `points` and `ids` in place. Small mosaics get more effort a slot."""
     from imgsom.som import swaps
 
     count, rows = len(ids), len(points) // cols
     small = min(1.0, 1000 / count)
     across, targets = np.empty((2, *points.shape), np.float32)
-    radius = max(_FIRST_BLUR * max(rows, cols), 1.5)
     while radius > 1:
         empty = len(points) - count
         points[count:] = points[count - cols :][:empty]  # empty slots blur like those above them

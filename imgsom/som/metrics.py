@@ -6,6 +6,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from imgsom.errors import InputError
 from imgsom.som.checks import Floats, Ints, check_count, chunks
 from imgsom.som.grid import Grid
 
@@ -31,8 +32,11 @@ def regions(
         count = max(1, min(max(12, round(math.sqrt(grid.size))), 24, (grid.size + 2) // 3))
     check_count("count", count)
     hit_counts = np.ones(grid.size) if hits is None else np.asarray(hits, np.float64).ravel()
+    if len(hit_counts) != grid.size:
+        raise InputError(f"hits has {len(hit_counts)} counts, but the map has {grid.size} units")
     mass = hit_counts + 0.01  # an empty unit joins whichever neighbour it resembles
     means = weights.astype(np.float64)
+    rounding = 1e-12 * (means**2).sum(axis=1).max()  # of float32 weights, as a squared distance
     neighbours: list[set[int]] = [set() for _ in range(grid.size)]
     for first, second in grid.edges.tolist():
         neighbours[first].add(second)
@@ -50,7 +54,7 @@ def regions(
         cost, kept, gone, offered_at = heapq.heappop(queue)
         if offered_at < max(changed_at[kept], changed_at[gone]):
             continue
-        if grid.size - merges <= count and cost > 0:
+        if grid.size - merges <= count and cost > rounding * min(mass[kept], mass[gone]):
             break
         merges += 1
         changed_at[kept] = changed_at[gone] = merges

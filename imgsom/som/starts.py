@@ -16,7 +16,7 @@ def draw_rows(X: Vectors, count: int, rng: np.random.Generator) -> Vectors:
     """`count` different rows in their stored order, which suits a mapped file; at most all."""
     if count >= len(X):
         return X
-    return X.take(np.sort(rng.choice(len(X), count, replace=False, shuffle=False)), axis=0)
+    return X[np.sort(rng.choice(len(X), count, replace=False, shuffle=False))]
 
 
 def as_weights(weights: ArrayLike, dimensions: int | None = None) -> Floats:

@@ -25,7 +25,7 @@ def _advance(state: np.uint64) -> np.uint64:
 @inlined  # type: ignore[untyped-decorator]
 def _offset(state: np.uint64, shift: int, reach: int) -> int:
     """A number from -reach to reach, out of 16 bits of `state`."""
-    return ((np.int64(state >> np.uint64(shift)) & 0xFFFF) * (2 * reach + 1) >> 16) - reach
+    return int((np.int64(state >> np.uint64(shift)) & 0xFFFF) * (2 * reach + 1) >> 16) - reach
 
 
 @inlined  # type: ignore[untyped-decorator]
