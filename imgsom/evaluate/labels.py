@@ -1,0 +1,214 @@
+"""Which photo has which label: by subfolder, or by a table as spreadsheets and people save it."""
+
+import csv
+import io
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from urllib.parse import unquote
+
+from charset_normalizer import from_bytes
+
+from imgsom.errors import InputError
+from imgsom.filetypes import OPENED_EXTENSIONS, extension
+from imgsom.library.filters import folded
+
+MOST_TABLE_BYTES = 256 << 20
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_SEPARATORS = ",;\t|"
+_LABEL_HEADINGS = ("label", "labels", "class", "category", "tag", "group")
+_ROWS_TRIED = 500
+
+Labels = dict[str, str]
+"""By path. Equal texts mean one label."""
+Row = tuple[int, list[str]]
+"""A line's number and its cells."""
+
+
+def labels_from_subfolders(paths: Sequence[str]) -> Labels:
+    """The first folder in which the paths differ. Photos that lie beside those have no label."""
+    top = os.path.join(os.path.commonpath([os.path.dirname(path) for path in paths]), "")
+    parts = ((path, path[len(top) :].partition(os.sep)) for path in paths)
+    return {path: folder for path, (folder, separator, _) in parts if separator}
+
+
+@dataclass(frozen=True)
+class LabelsFile:
+    path: Path
+    text: str
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "LabelsFile":
+        try:
+            with open(path, "rb") as file:
+                data = file.read(MOST_TABLE_BYTES + 1)
+        except OSError as error:
+            raise InputError(f"cannot read the labels {path}: {error.strerror}") from error
+        if len(data) > MOST_TABLE_BYTES:
+            raise InputError(f"{path} is over the limit of {MOST_TABLE_BYTES >> 20} MiB")
+        text = from_bytes(data, cp_isolation=_ENCODINGS).best()
+        if text is None:
+            raise InputError(f"{path} is not text that imgsom can read; save it as CSV UTF-8")
+        return cls(Path(path), str(text))
+
+    def labels(self, folder: str, paths: Sequence[str]) -> tuple[Labels, list[str]]:
+        """The labels of the photos at `paths` below `folder`, and notes on rows that were no use.
+
+        The separator and the file column are those that name the most photos, so titles, headings
+        and further columns need no rules.
+        """
+        finder = _Finder(folder, paths, os.path.realpath(self.path.parent))
+        rows, files = self._rows_and_file_column(finder)
+        found = [finder.find(_cell(cells, files)) for _, cells in rows]
+        first = next(place for place, photos in enumerate(found) if photos)
+        above = [cells for _, cells in rows[:first] if not _names_a_picture(_cell(cells, files))]
+        header = next((cells for cells in reversed(above) if len(cells) > 1), [])
+        data = [(row, photos) for row, photos in zip(rows, found, strict=True) if photos]
+        column = self._label_column([row for row, _ in data], files, header)
+
+        labels: Labels = {}
+        spellings: dict[str, str] = {}
+        lines: dict[str, int] = {}
+        for (line, cells), (photo, *others) in data:
+            name, text = cells[files], " ".join(_cell(cells, column).split())
+            if others:
+                raise self._error(
+                    line, f"{name!r} may be {photo} or {others[0]}; add its folder and extension"
+                )
+            if text:
+                label = spellings.setdefault(folded(text), text)
+                if labels.setdefault(photo, label) != label:
+                    raise self._error(
+                        line,
+                        f"{name!r} is labelled {label!r}, but {labels[photo]!r} on line"
+                        f" {lines[photo]}; a photo can have one label",
+                    )
+                lines.setdefault(photo, line)
+        lost = [
+            (line, _cell(cells, files))
+            for (line, cells), photos in zip(rows, found, strict=True)
+            if not photos and cells != header
+            if any(map(_names_a_picture, cells)) or (line > rows[first][0] and len(cells) > 1)
+        ]
+        if not lost:
+            return labels, []
+        return labels, [
+            f"Rows of {self.path} that name no readable photo in the folder: {len(lost):,}."
+            f" The first is line {lost[0][0]}, {lost[0][1]!r}."
+        ]
+
+    def _rows_and_file_column(self, finder: "_Finder") -> tuple[list[Row], int]:
+        best: tuple[tuple[int, int], list[Row], int] = (0, 0), [], 0
+        for separator in _SEPARATORS:
+            rows = self._rows(separator)
+            named: dict[int, set[str]] = defaultdict(set)
+            for _, cells in rows[:: 1 + len(rows) // _ROWS_TRIED]:
+                for column, cell in enumerate(cells):
+                    if len(cells) > 1 and finder.find(cell):
+                        named[column].add(cell)
+            for column, cells_found in named.items():
+                # Row numbers and numeric labels can look like names without an extension.
+                merit = sum(map(_names_a_picture, cells_found)), len(cells_found)
+                if merit > best[0]:
+                    best = merit, rows, column
+        if not best[1]:
+            raise InputError(
+                f"no row of {self.path} has a photo of {finder.folder} and a label;"
+                f" a row looks like: {finder.example},cat"
+            )
+        return best[1:]
+
+    def _rows(self, separator: str) -> list[Row]:
+        text = io.StringIO(self.text, newline=None)
+        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+        rows = []
+        try:
+            for row in reader:
+                cells = [cell.strip().strip("\ufeff\u200b\x1a") for cell in row]
+                while cells and not cells[-1]:
+                    cells.pop()
+                if cells:
+                    rows.append((reader.line_num, cells))
+        except csv.Error as error:
+            raise self._error(reader.line_num, f"{error}; is a quotation mark unclosed?") from error
+        return rows
+
+    def _label_column(self, rows: list[Row], files: int, header: list[str]) -> int:
+        for line, cells in rows:
+            label_cells = cells[:files] + cells[files + 1 :]
+            if any(_names_a_picture(name) for cell in label_cells for name in _swallowed(cell)):
+                raise self._error(line, "a quotation mark that opens above is not closed")
+        filled = sorted({c for _, cells in rows for c, cell in enumerate(cells) if cell} - {files})
+        headings = [folded(_cell(header, column)) for column in filled]
+        for line, cells in rows:
+            if len(cells) > len(header) > 0:
+                raise self._error(
+                    line, "it has more cells than the header; quote a label that holds a separator"
+                )
+        if len(filled) == 1:
+            return filled[0]
+        for heading in _LABEL_HEADINGS:
+            if headings.count(heading) == 1:
+                return filled[headings.index(heading)]
+        raise InputError(
+            f"{self.path} has {len(filled)} columns beside the files;"
+            " put the heading 'label' above the one with the labels"
+        )
+
+    def _error(self, line: int, text: str) -> InputError:
+        return InputError(f"{self.path}, line {line}: {text}")
+
+
+class _Finder:
+    """From a file's name as somebody wrote it to the photos that it can mean."""
+
+    def __init__(self, folder: str, paths: Sequence[str], table_folder: str) -> None:
+        self.folder = folder
+        self._bases = folder, table_folder
+        self._paths = set(paths)
+        top = len(os.path.join(folder, ""))
+        self.example = paths[0][top:]
+        self._whole: dict[str, list[str]] = defaultdict(list)
+        self._ends: dict[str, list[str]] = defaultdict(list)
+        for path in sorted(paths):
+            parts = folded(path[top:]).split(os.sep)
+            self._whole["/".join(parts)].append(path)
+            for end in ("/".join(parts[start:]) for start in range(len(parts))):
+                for spelling in {end, posixpath.splitext(end)[0]}:
+                    self._ends[spelling].append(path)
+
+    def find(self, cell: str) -> list[str]:
+        name = unquote(cell[7:]) if cell.startswith("file://") else cell
+        for base in self._bases:
+            if (path := os.path.normpath(os.path.join(base, name))) in self._paths:
+                return [path]
+        name = posixpath.normpath(folded(name).replace("\\", "/"))
+        if found := self._whole.get(name) or self._ends.get(name):
+            return found
+        # A path from further up, or from another computer.
+        parts = name.split("/")
+        is_absolute = bool(PureWindowsPath(name).anchor) or parts[0] == "~"
+        is_foreign = is_absolute and not name.startswith(folded(self.folder) + "/")
+        for start in range(1, len(parts)):
+            is_our_folder = parts[start - 1] == folded(os.path.basename(self.folder))
+            found = self._whole.get("/".join(parts[start:]))
+            if found and (is_our_folder or is_foreign):
+                return found
+        return []
+
+
+def _cell(cells: list[str], column: int) -> str:
+    return cells[column] if column < len(cells) else ""
+
+
+def _names_a_picture(cell: str) -> bool:
+    return extension(cell) in OPENED_EXTENSIONS
+
+
+def _swallowed(cell: str) -> list[str]:
+    """The cells of the lines that an unclosed quotation mark drew into `cell`."""
+    return re.split(f"[{_SEPARATORS}\n]", cell.partition("\n")[2])
