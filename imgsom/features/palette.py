@@ -10,25 +10,45 @@ from imgsom.features.base import Floats, Picture
 
 PALETTE_COLOURS = 16
 _SAMPLE_SIDE = 28
+_TO_CONES = np.array(
+    [[0.41222, 0.53633, 0.05145], [0.21190, 0.68070, 0.10740], [0.08830, 0.28172, 0.62998]],
+    np.float32,
+)
+_TO_OPPONENTS = np.array(
+    [[0.21045, 0.79362, -0.00407], [1.97800, -2.42859, 0.45059], [0.02590, 0.78277, -0.80867]],
+    np.float32,
+)
+_FLARE = 0.004  # without it, shades that all look black lie far apart
+_GAINS = np.array([118, 520, 520], np.float32)
+_MOST_CHROMA = 300
 _LAB_SCALE = np.array([100 / 255, 1, 1], np.float32)
 _LAB_OFFSET = np.array([0, 128, 128], np.float32)
 _NEAR_AND_FAR = (16.0, 40.0)
 _HALF_WRONG = 20.0
+_SLACK = 0.35
 _SOFTNESS = 0.04
 _ROUNDS = 30
 
 
 class Wanted(NamedTuple):
     colours: Floats
-    """(m, 3) CIELAB."""
+    """(m, 3), from `to_lab`."""
     shares: Floats
     """(m,), above 0. What they leave of 1 may have any colour."""
 
 
 def to_lab(rgb: np.ndarray) -> Floats:
-    """(..., 3) sRGB from 0 to 255 as CIELAB."""
-    pixels = np.asarray(rgb, np.float32).reshape(1, -1, 3) / np.float32(255)
-    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab), np.float32).reshape(rgb.shape)
+    """(..., 3) sRGB from 0 to 255 as lightness and two opponent axes, in about CIELAB's units.
+
+    It is Ottosson's Oklab, since CIELAB takes pure blue for a purple. Strong colours are drawn
+    in, since people pick far purer ones than photos have.
+    """
+    values = np.asarray(rgb, np.float32) / 255
+    linear = np.where(values < 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+    lab = (np.cbrt(linear @ _TO_CONES.T + _FLARE) - _FLARE ** (1 / 3)) @ _TO_OPPONENTS.T
+    lab *= _GAINS
+    lab[..., 1:] /= 1 + np.hypot(lab[..., 1:2], lab[..., 2:]) / _MOST_CHROMA
+    return np.asarray(lab, np.float32)
 
 
 def lab_to_bytes(lab: np.ndarray) -> NDArray[np.uint8]:
@@ -84,14 +104,19 @@ def palette_distances(wanted: Wanted, rows: NDArray[np.uint8]) -> Floats:
 
     Each wanted colour claims its share of the picture, at the least total cost. It is then
     judged half by the colours that it got and half by their mean, since people and tools name
-    one colour for a whole range of shades.
+    one colour for a whole range of shades. Shares are guesses, so a part of each may go to
+    whichever wanted colour fits best.
     """
     palettes = rows.reshape(-1, 4, PALETTE_COLOURS).transpose(0, 2, 1)
     colours = lab_from_bytes(palettes[..., :3])
     shares = np.square(palettes[..., 3], dtype=np.float32)
     costs = _wrongness(colours[:, :, None] - wanted.colours)
-    claimed = _transport(shares / shares.sum(axis=1, keepdims=True), wanted.shares, costs)
-    means = claimed.transpose(0, 2, 1) @ colours / wanted.shares[:, None]
+    demand = np.append(wanted.shares * (1 - _SLACK), wanted.shares.sum() * _SLACK)
+    supply = shares / shares.sum(axis=1, keepdims=True)
+    flows = _transport(supply, demand, np.dstack([costs, costs.min(axis=2)]))
+    is_best = costs.argmin(axis=2)[..., None] == np.arange(len(wanted.shares))
+    claimed = flows[..., :-1] + flows[..., -1:] * is_best
+    means = claimed.transpose(0, 2, 1) @ colours / claimed.sum(axis=1)[..., None]
     total = (claimed * costs).sum(axis=(1, 2)) + _wrongness(means - wanted.colours) @ wanted.shares
     return np.asarray(total / (2 * wanted.shares.sum()), np.float32)
 

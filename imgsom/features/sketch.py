@@ -23,7 +23,7 @@ _TONE_WEIGHT = 0.6
 
 
 def describe_layout(picture: Picture) -> NDArray[np.uint8]:
-    """(LAYOUT_SIDE, LAYOUT_SIDE, 3): the whole frame, whatever its aspect, in CIELAB."""
+    """(LAYOUT_SIDE, LAYOUT_SIDE, 3): the whole frame, whatever its aspect, as L, a and b."""
     return lab_to_bytes(to_lab(_squeezed(picture, LAYOUT_SIDE)))
 
 

@@ -1,7 +1,5 @@
 """Where distances are measured: in a map's own vectors, or with colour and structure reweighed."""
 
-from numbers import Real
-
 import numpy as np
 
 from imgsom.errors import InputError
@@ -51,7 +49,7 @@ class BalancedSpace(MapSpace):
         self, context: Context, extractor: Extractor, photo_map: PhotoMap, structure: float
     ) -> None:
         super().__init__(context, extractor, photo_map)
-        if not isinstance(structure, Real) or not 0 <= float(structure) <= 1:
+        if not isinstance(structure, int | float | np.floating) or not 0 <= structure <= 1:
             raise InputError(f"structure goes from 0, for colour alone, to 1; not {structure!r}")
         self._weights = np.array([1 - structure, structure], np.float32)
         self._sizes = [part.shape[1] for part in self._parts(self._any_raw())]
