@@ -33,3 +33,9 @@ def soft_bins(values: np.ndarray, centres: np.ndarray) -> Floats:
     steps = np.arange(len(centres))
     position = np.interp(values, centres, steps)
     return np.asarray(np.maximum(1 - np.abs(position[..., None] - steps), 0), dtype=np.float32)
+
+
+def unit_length(vectors: np.ndarray) -> Floats:
+    """Each row scaled to length 1; a row of zeros stays as it is."""
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    return np.asarray(vectors / np.maximum(lengths, 1e-12), dtype=np.float32)

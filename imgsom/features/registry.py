@@ -6,7 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 from imgsom.errors import ExtractorError
 from imgsom.features.base import Extractor
 
-DEFAULT_EXTRACTOR = "lab"
+DEFAULT_EXTRACTOR = "fusion"
 ENTRY_POINT_GROUP = "imgsom.extractors"
 
 _BUILT_IN = {
@@ -15,6 +15,7 @@ _BUILT_IN = {
     "lab": "imgsom.features.lab:Lab",
     "segments": "imgsom.features.segments:Segments",
     "haar": "imgsom.features.haar:Haar",
+    "fusion": "imgsom.features.fusion:Fusion",
 }
 
 

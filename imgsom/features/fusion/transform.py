@@ -1,0 +1,135 @@
+"""What fusion learns from a collection, without labels, and how it applies that to a descriptor.
+
+1. Centre on the collection's mean and keep its principal subspace.
+2. Nearest neighbours mostly show the same thing, so the directions in which they differ (light,
+   viewpoint, background) matter least: shrink those.
+3. Scale to length 1, and pull each vector towards similar *anchors*, a frozen sample of the
+   collection, which draws groups together.
+
+A few photos say little, so each step fades in with the collection's size, starting from plain
+Euclidean distance. Descriptors must be scaled so that ordinary photos have total variance 1.
+"""
+
+import numpy as np
+
+from imgsom.features.base import Floats, Learned
+from imgsom.features.histograms import unit_length
+
+DIMENSIONS = 192
+_MOST_ROWS = 6000
+_MOST_ANCHORS = 1536
+_BLOCK_ROWS = 512
+
+_NEIGHBOURS = 4
+_ONE_SIDED_WEIGHT = 0.4
+_SHRINK_ROUNDS = 2
+# A direction is halved when neighbours differ along it by this many times the average.
+_HALVED_AT = 2.3
+_PULL = 2.0
+# Added to the anchors' total weight, so that a photo with no close anchor stays where it is.
+_INERTIA = 0.3
+
+# The numbers of photos at which each step has half its effect.
+_SHRINK_FROM = 250
+_PULL_FROM = 30
+_SCALE_FROM = 1.5
+# Differences from the mean shorter than the root of this are noise, and are not scaled up.
+_NOISE = 0.003
+
+
+def learn(raw: Floats) -> dict[str, np.ndarray]:
+    raw = raw[:_MOST_ROWS]
+    count = len(raw)
+    mean = raw.mean(axis=0, dtype=np.float64).astype(np.float32)
+    slack = np.array(_NOISE + _SCALE_FROM / count, dtype=np.float32)
+
+    axes = _principal_axes(raw - mean)
+    reduced = (raw - mean) @ axes
+    directions = vectors = unit_length(reduced)
+    for _ in range(_SHRINK_ROUNDS):
+        shrink = _shrinking(directions, _nearest(vectors))
+        vectors = unit_length(directions @ shrink)
+    return {
+        "mean": mean,
+        "axes": axes @ shrink,
+        "slack": slack,
+        "anchors": _soft_unit_length(reduced[:_MOST_ANCHORS] @ shrink, slack),
+        "pull": np.array(_PULL * count / (count + _PULL_FROM), dtype=np.float32),
+    }
+
+
+def project(raw: Floats, learned: Learned) -> Floats:
+    result = np.empty((len(raw), DIMENSIONS), dtype=np.float32)
+    for start in range(0, len(raw), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        reduced = (raw[block] - learned["mean"]) @ learned["axes"]
+        result[block] = _pulled(_soft_unit_length(reduced, learned["slack"]), learned)
+    return result
+
+
+def _principal_axes(centred: Floats) -> Floats:
+    """(d, DIMENSIONS): a basis of nearly the leading principal subspace, by subspace iteration.
+
+    Columns that a small collection leaves over are random, so that later photos and outside
+    queries still differ from each other in ways that the collection has never shown.
+    """
+    size = centred.shape[1]
+    axes = np.random.default_rng(0).standard_normal((size, DIMENSIONS), dtype=np.float32)
+    if len(centred) < DIMENSIONS:
+        axes[:, : len(centred)] = centred.T
+    else:
+        scatter = centred.T @ centred
+        # The ridge keeps the random columns where the rows span less, as repeated pictures do.
+        scatter[np.diag_indices(size)] += 1e-5 * np.trace(scatter) + 1e-6
+        axes = scatter @ np.linalg.qr(scatter @ axes)[0]
+    axes = np.linalg.qr(axes)[0]
+    # A random subspace holds only its share of a vector's length.
+    axes[:, len(centred) :] *= np.sqrt(size / DIMENSIONS)
+    return np.asarray(axes, dtype=np.float32)
+
+
+def _nearest(vectors: Floats) -> np.ndarray:
+    """For unit vectors, the indices (n, k) of each one's nearest others."""
+    nearest = np.empty((len(vectors), min(_NEIGHBOURS, len(vectors) - 1)), dtype=np.intp)
+    for start in range(0, len(vectors), _BLOCK_ROWS):
+        similarity = vectors[start : start + _BLOCK_ROWS] @ vectors.T
+        rows = np.arange(len(similarity))
+        similarity[rows, start + rows] = -np.inf
+        # For so few neighbours, repeated argmax is several times faster than a partition.
+        for column in nearest[start : start + _BLOCK_ROWS].T:
+            column[:] = similarity.argmax(axis=1)
+            similarity[rows, column] = -np.inf
+    return nearest
+
+
+def _shrinking(vectors: Floats, nearest: np.ndarray) -> Floats:
+    """A matrix that shrinks the directions in which neighbours differ, and keeps the others."""
+    count = len(vectors)
+    mutual = (nearest[nearest] == np.arange(count)[:, None, None]).any(axis=2)
+    weights = np.where(mutual, 1, _ONE_SIDED_WEIGHT).astype(np.float32)
+    differences = (vectors[:, None] - vectors[nearest]) * weights[..., None]
+    differences = differences.reshape(-1, DIMENSIONS)
+    scatter = differences.T @ differences
+    halved_at = _HALVED_AT * (1 + (_SHRINK_FROM / count) ** 2) * np.trace(scatter) / DIMENSIONS
+    shrink = np.linalg.inv(np.eye(DIMENSIONS) + scatter / (halved_at + _NOISE))
+    return np.asarray(shrink, dtype=np.float32)
+
+
+def _soft_unit_length(vectors: Floats, slack: np.ndarray) -> Floats:
+    """Long vectors get length 1; those shorter than the root of `slack` keep their proportions."""
+    return np.asarray(vectors / np.sqrt(np.square(vectors).sum(axis=1, keepdims=True) + slack))
+
+
+def _pulled(vectors: Floats, learned: Learned) -> Floats:
+    """Each vector moved towards the anchors that resemble it, keeping its length."""
+    anchors = learned["anchors"]
+    directions = unit_length(vectors)
+    closeness = directions @ unit_length(anchors).T
+    np.clip(closeness, 0, 1, out=closeness)
+    closeness *= closeness
+    closeness *= closeness
+    # Falls to 0 for a photo's own anchor, so anchors and other photos are treated alike.
+    weights = closeness - closeness * closeness * closeness
+    total = weights.sum(axis=1, keepdims=True) + np.float32(_INERTIA)
+    moved = vectors + learned["pull"] * (weights @ anchors) / total
+    return np.asarray(unit_length(moved) * np.linalg.norm(vectors, axis=1, keepdims=True))
