@@ -22,11 +22,11 @@ def flas(X):
 
 
 def quality(X, slots):
-    """vc-flas's own DPQ16 where its all-pairs tables fit, and a sample of 100 queries beyond."""
+    """vc-flas's own DPQ16 where its all-pairs tables fit, and a sample of 300 queries beyond."""
     from vc_flas.metrics import distance_preservation_quality
 
     if len(X) > 2000:
-        return dpq(X, slots, queries=100)
+        return dpq(X, slots, queries=300)
     return distance_preservation_quality(X[slots], slots >= 0, p=16)
 
 

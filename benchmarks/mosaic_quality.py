@@ -10,7 +10,9 @@ def dpq(vectors, slots, p=16, queries=2000):
     for every k. Slots equally far away count in their most favourable order.
     """
     rows, cols = np.nonzero(slots >= 0)
-    placed = np.asarray(vectors[slots[rows, cols]], np.float64)
+    by_id = np.argsort(slots[rows, cols])  # every arrangement is asked about the same vectors
+    rows, cols = rows[by_id], cols[by_id]
+    placed = np.asarray(vectors, np.float64)
     lengths = (placed**2).sum(axis=1)
     asked = np.random.default_rng(0).permutation(len(placed))[:queries]
     on_grid, at_best = np.zeros((2, len(placed) - 1))

@@ -5,6 +5,7 @@ import typer
 
 from imgsom.cli.output import say
 from imgsom.cli.picture_file import check_destination, save_picture
+from imgsom.cli.train import ScheduleOption
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -25,10 +26,7 @@ def command(
             " colours: a 32 x 32 map sorts RGB colours."
         ),
     ],
-    schedule: Annotated[
-        Literal["exponential", "two-phase"],
-        typer.Option(help="How the learning rate and the radius fall."),
-    ] = "exponential",
+    schedule: ScheduleOption = "exponential",
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A .gif, .png or .webp file; by default NAME.gif."),

@@ -13,6 +13,11 @@ from imgsom.cli.options import (
 from imgsom.cli.output import counted, print_json, say
 from imgsom.errors import InputError
 
+ScheduleOption = Annotated[
+    Literal["exponential", "two-phase"],
+    typer.Option(help="How the learning rate and the radius fall."),
+]
+
 
 def command(
     size: Annotated[
@@ -32,10 +37,7 @@ def command(
         Literal["batch", "online"],
         typer.Option(help="online is the classic algorithm, and far slower."),
     ] = "batch",
-    schedule: Annotated[
-        Literal["exponential", "two-phase"],
-        typer.Option(help="How the learning rate and the radius fall."),
-    ] = "exponential",
+    schedule: ScheduleOption = "exponential",
     epochs: Annotated[
         int | None,
         typer.Option(metavar="N", help="The length of the schedule, or of its ordering phase."),

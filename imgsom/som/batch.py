@@ -19,8 +19,8 @@ from imgsom.som.threads import map_in_threads, single_blas_thread
 _LEAST_BLOCK_ROWS = 1024
 _MOST_BLOCK_VALUES = 1 << 22
 _KEPT_VARIANCE = 0.98
-_SAMPLES_PER_UNIT = 8
-_LEAST_SAMPLES = 1024
+_SAMPLES_PER_UNIT = (4, 12)  # in an early epoch: a sixth of the data, within these bounds
+_LEAST_SAMPLES = 512
 _COARSE_RADIUS = 0.8  # a coarse grid is just fine enough for the radius to span this many units
 _LEAST_SIDE = 4
 
@@ -54,7 +54,7 @@ def search_basis(weights: Floats, samples: int) -> Floats | None:
     decide which unit wins.
     """
     units, dimensions = weights.shape
-    if dimensions < 32 or samples * units < 400 * dimensions**2:  # finding it costs about d^3
+    if dimensions < 32 or samples * units < 200 * dimensions**2:  # finding it costs about d^3
         return None
     centred = weights - weights.mean(axis=0)
     centred /= np.abs(centred).max() or 1
@@ -100,17 +100,22 @@ def train_batch(
     samples: int | None,
     rng: np.random.Generator,
     map_blocks: MapBlocks,
+    grow: bool,
 ) -> Iterator[tuple[float, Grid, Floats]]:
-    """Yield each epoch's radius, grid and (units, d) weights. The last grid is `grid`."""
+    """Yield each epoch's radius, grid and (units, d) weights. The last grid is `grid`.
+
+    Without `grow` all are, so that the detail of given weights survives.
+    """
     radii = [schedule.at(epoch)[1] for epoch in range(len(schedule) - 1)] + [schedule.final_radius]
-    levels = [coarse_grid(grid, radius) for radius in radii[:-1]] + [grid, grid]
+    levels = [coarse_grid(grid, radius) if grow else grid for radius in radii[:-1]] + [grid, grid]
     weights = grid.resample(weights, levels[0])
+    per_unit = int(np.clip(len(X) / 6 / grid.size, *_SAMPLES_PER_UNIT))
     for epoch, radius in enumerate(radii):
         level, following = levels[epoch], levels[epoch + 1]
         if epoch == len(radii) - 1:
             totals = total_sums(X, weights, map_blocks)
         else:
-            count = samples or max(_SAMPLES_PER_UNIT * level.size, _LEAST_SAMPLES)
+            count = samples or max(per_unit * level.size, _LEAST_SAMPLES)
             totals = total_sums(draw_rows(X, count, rng), weights)
         totals = level.spread(totals, radius * max(following.shape) / max(grid.shape), following)
         previous = level.resample(weights, following)

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import math
 import os
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
@@ -30,7 +31,7 @@ from imgsom.som.starts import as_weights, initial_weights
 from imgsom.som.threads import map_in_threads
 
 ALGORITHMS = ("batch", "online")
-_WARM_RADIUS = 1.5
+_WARM_RADIUS = 1.2
 _LEAST_STREAMING_RATE = 0.01
 _FILE_VERSION = 1
 
@@ -172,7 +173,14 @@ class SOM:
                 yield step(epoch + 1, rate, radius, weights)
             return
         epochs = batch.train_batch(
-            X, weights, grid, schedule, self.samples_per_epoch, rng, map_blocks
+            X,
+            weights,
+            grid,
+            schedule,
+            self.samples_per_epoch,
+            rng,
+            map_blocks,
+            isinstance(init, str),
         )
         for epoch, (radius, level, weights) in enumerate(epochs, 1):
             if watched or epoch == len(schedule):
@@ -206,11 +214,12 @@ class SOM:
             defaults |= {"epochs": epochs, "tuning_epochs": 100, "final_radius": 1.0}
         else:
             # A small map needs every unit to fit the data; a large one can afford to be smoother.
-            final_radius = min(max(max(grid.shape) / 40, 0.55), 1.0)
+            final_radius = min(max(max(grid.shape) / 36, 0.55), 1.1)
             if self.radius is not None:
                 check_positive("radius", self.radius)
                 final_radius = min(final_radius, self.radius)
-            defaults |= {"epochs": 20, "tuning_epochs": 4, "final_radius": final_radius}
+            epochs = max(16, round(3.7 * math.log2(max(grid.shape))))
+            defaults |= {"epochs": epochs, "tuning_epochs": 4, "final_radius": final_radius}
         given = {name: getattr(self, name) for name in defaults if getattr(self, name) is not None}
         schedule = Schedule(
             self.schedule,

@@ -19,6 +19,7 @@ from imgsom.som.threads import single_blas_thread
 _FIRST_BLUR = 0.15  # of the longer side; more would let clusters drift from the SOM's places
 _TEMPERATURES = (0.06, 0.008)  # relative to the mean distance between neighbours
 _SURVEY_ROWS = 4096
+_LARGE = 250_000  # vectors; beyond it, time and memory count for more than the last of quality
 
 
 def mosaic(X: ArrayLike, som: SOM | None = None, aspect: float = 1.0, seed: int | None = 0) -> Ints:
@@ -65,7 +66,7 @@ def _places(X: Vectors, som: SOM, rng: np.random.Generator) -> np.ndarray:
 @single_blas_thread()
 def _points(X: Vectors, ids: Ints, slots: int, rng: np.random.Generator) -> Floats:
     """(slots, r): the vectors in the order of `ids`, centred, along their leading components."""
-    kept = 128 if len(X) <= 4000 else 64 if len(X) <= 250_000 else 32
+    kept = 128 if len(X) <= 4000 else 64 if len(X) <= _LARGE else 32
     survey = draw_rows(X, _SURVEY_ROWS, rng)
     mean = survey.mean(axis=0, dtype=np.float64).astype(np.float32)
     axes = None
@@ -100,7 +101,9 @@ def _refine(points: Floats, ids: Ints, cols: int, radius: float, rng: np.random.
 
     pairs = rng.integers(count - 1, size=1024)
     gap = np.linalg.norm(points[pairs] - points[pairs + 1], axis=1).mean()
-    temperatures = gap * np.geomspace(*_TEMPERATURES, max(10, round(400 * small)))
+    temperatures = gap * np.geomspace(
+        *_TEMPERATURES, max(30 if count <= _LARGE else 10, round(400 * small))
+    )
     swaps.anneal(points, ids, cols, 2, temperatures.astype(np.float32), _seed(rng))
 
 
