@@ -1,0 +1,1 @@
+"""The web app and its HTTP API: thin routes over one `Library`."""

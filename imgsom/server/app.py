@@ -1,0 +1,57 @@
+"""The ASGI application."""
+
+import mimetypes
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
+from xstatic.pkg import leaflet
+
+from imgsom.server.guard import Access, Guard
+from imgsom.server.limits import BodyLimit
+from imgsom.server.replies import WEB, Json, Problem, explain_errors
+from imgsom.server.routes import ROUTERS
+from imgsom.server.service import Service
+
+
+class _Assets(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"  # kept, but checked: upgrades show at once
+        return response
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """With the token, which `Guard` checks before any route is reached."""
+        schema = super().openapi()
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        schema["security"] = [{"token": []}]
+        return schema
+
+
+def create_app(service: Service, access: Access) -> FastAPI:
+    app = _App(
+        title="imgsom",
+        version=version("imgsom"),
+        docs_url=None,  # both pages load their scripts from another host
+        redoc_url=None,
+        redirect_slashes=False,
+        default_response_class=Json,
+        responses={"4XX": {"model": Problem, "description": "Refused, with the cause"}},
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.service = service
+    explain_errors(app)
+    for router in ROUTERS:
+        app.include_router(router)
+    # Windows' registry may call scripts plain text, which browsers then refuse to run.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/static/leaflet", _Assets(directory=leaflet.BASE_DIR))
+    app.mount("/static", _Assets(directory=WEB / "static"))
+    app.add_middleware(BodyLimit)
+    app.add_middleware(Guard, access=access)
+    return app

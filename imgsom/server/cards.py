@@ -1,0 +1,37 @@
+"""A photo as the page shows it."""
+
+from dataclasses import dataclass
+
+from blake3 import blake3
+
+from imgsom.library import Photo
+from imgsom.server.mosaics import Mosaic
+
+
+@dataclass(frozen=True)
+class Card(Photo):
+    thumbnail: str
+    """The URL of the stored picture."""
+    large: str
+    """The URL of a large JPEG."""
+    place: tuple[int, int] | None
+    """Row and column in the mosaic, once that has been arranged."""
+
+
+def stamp(photo: Photo) -> str:
+    """Keeps a browser from showing an edited photo's old picture, or another library's."""
+    facts = ascii((photo.path, photo.content, photo.size, photo.modified))
+    return blake3(facts.encode()).hexdigest(6)
+
+
+def cards(photos: list[Photo], mosaic: Mosaic | None = None) -> list[Card]:
+    contents = [photo.content for photo in photos]
+    places = mosaic.places_of(contents) if mosaic else [None] * len(photos)
+    return [
+        Card(**vars(photo), thumbnail=url(photo, "thumbnail"), large=url(photo, "large"), place=at)
+        for photo, at in zip(photos, places, strict=True)
+    ]
+
+
+def url(photo: Photo, kind: str) -> str:
+    return f"/api/images/{photo.id}/{kind}?v={stamp(photo)}"

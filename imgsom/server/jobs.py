@@ -1,0 +1,149 @@
+"""Work that outlasts a request: indexing, and keeping the map in step with a long index."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from imgsom.errors import ImgsomError, LibraryError
+from imgsom.library import IndexReport, Library
+
+_log = logging.getLogger("imgsom")
+_STAGE_SHOWN_SECONDS = 1.5
+_WATCH_SECONDS = 0.5
+_FIRST_REFRESH_SECONDS = 3.0
+# A refresh is followed by a pause this many times as long, which bounds what it costs an index.
+_PAUSE_FACTOR = 12
+
+
+class _Overtaken(Exception):
+    """Spare-time work gives way to a job."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    done: int
+    total: int | None
+
+
+def explained(error: BaseException) -> str:
+    """What to tell the user about a failure in the background. The terminal gets the rest."""
+    if isinstance(error, ImgsomError | OSError):
+        _log.warning("imgsom: %s", ascii(str(error))[1:-1])
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "not enough memory"
+    _log.error("imgsom: work in the background failed", exc_info=error)
+    return "something went wrong; the server's terminal has the details"
+
+
+class Jobs:
+    """Runs jobs in turn on one thread. Give `progress` to the library, then `start`."""
+
+    def __init__(self) -> None:
+        self.error: str | None = None
+        """Why the last job failed."""
+        self._waiting: dict[str, Callable[[], IndexReport]] = {}
+        self._is_running = False
+        self._changed = threading.Condition()
+        self._stopping = threading.Event()
+        self._probe = threading.Lock()
+        self._job_stage: Stage | None = None
+        self._other_stage: tuple[Stage | None, float] = None, 0.0
+        self._worker = threading.Thread(target=self._work, name="imgsom-jobs", daemon=True)
+        self._watcher = threading.Thread(target=self._watch, name="imgsom-watch", daemon=True)
+
+    def start(self, library: Library) -> None:
+        self._library = library
+        self._worker.start()
+        self._watcher.start()
+
+    def stop(self) -> None:
+        """Make all long work end at its next step. Safe in a signal handler."""
+        self._stopping.set()
+
+    def join(self, seconds: float) -> None:
+        with self._changed:
+            self._changed.notify()
+        deadline = time.monotonic() + seconds
+        for thread in (self._worker, self._watcher):
+            thread.join(max(0.0, deadline - time.monotonic()))
+
+    def submit(self, name: str, job: Callable[[], IndexReport]) -> None:
+        """`busy` holds from now until it has run. Jobs of one name that are waiting run once."""
+        with self._changed:
+            self._waiting[name] = job
+            self._changed.notify()
+
+    @property
+    def busy(self) -> bool:
+        """Whether photos are being indexed, here or by another process."""
+        with self._changed:
+            if self._waiting or self._is_running:
+                return True
+        with self._probe:  # asking takes the library's lock, so two askers would see each other
+            return self._library.is_indexing()
+
+    @property
+    def stage(self) -> Stage | None:
+        other, since = self._other_stage
+        return self._job_stage or (
+            other if time.monotonic() - since < _STAGE_SHOWN_SECONDS else None
+        )
+
+    def progress(self, stage: str, done: int, total: int | None) -> None:
+        if self._stopping.is_set():
+            raise LibraryError("the server is stopping")
+        thread = threading.current_thread()
+        if thread is self._worker and self._is_running:
+            self._job_stage = Stage(stage, done, total)
+        elif thread is self._worker and self._waiting:
+            raise _Overtaken
+        elif thread is not self._watcher:
+            self._other_stage = Stage(stage, done, total), time.monotonic()
+
+    def _work(self) -> None:
+        has_news = False
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting or self._stopping.is_set())
+                if self._stopping.is_set():
+                    return
+                self._is_running = True
+                job = self._waiting.pop(next(iter(self._waiting)))
+            try:
+                report = job()
+                self.error = None
+                has_news = has_news or bool(report.added or report.updated)
+            except Exception as error:
+                self.error = None if self._stopping.is_set() else explained(error)
+            self._job_stage = None
+            self._is_running = False
+            if has_news and not self._waiting:
+                has_news = not self._prepare()
+
+    def _prepare(self) -> bool:
+        """In spare time, do what the first colour or sketch query would have to wait for."""
+        with self._changed:
+            if self._changed.wait_for(lambda: self._waiting, _FIRST_REFRESH_SECONDS):
+                return False
+        try:
+            self._library.prepare_asking()
+        except Exception:  # the query that needs it tries again, and reports the cause
+            return False
+        return True
+
+    def _watch(self) -> None:
+        due = time.monotonic() + _FIRST_REFRESH_SECONDS
+        while not self._stopping.wait(_WATCH_SECONDS):
+            started = time.monotonic()
+            with suppress(Exception):  # the index itself reports what is wrong
+                if not self.busy:
+                    due = started + _FIRST_REFRESH_SECONDS
+                elif started >= due:
+                    due = started + _FIRST_REFRESH_SECONDS
+                    self._library.refresh()
+                    due += (time.monotonic() - started) * _PAUSE_FACTOR

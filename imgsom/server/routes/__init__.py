@@ -1,0 +1,6 @@
+"""One module of routes for each subject."""
+
+from imgsom.server.routes import learn, library, maps, pages, photos, search, selection, uploads
+
+_MODULES = library, uploads, photos, search, maps, selection, learn, pages
+ROUTERS = [module.router for module in _MODULES]

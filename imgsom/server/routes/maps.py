@@ -1,0 +1,143 @@
+"""The map: its mosaic in tiles, and its cells."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, Path, Query, Response
+
+from imgsom.errors import NotFoundError
+from imgsom.library.core import extractor_named
+from imgsom.library.maps import PhotoMap
+from imgsom.server.cards import Card, cards, url
+from imgsom.server.mosaics import Mosaic
+from imgsom.server.replies import JPEG, Json, jpeg
+from imgsom.server.routes.parameters import ExtractorName, Offset, Version
+from imgsom.server.service import Served, Service
+from imgsom.server.tiles import DEEPEST_ZOOM, Theme
+from imgsom.som import regions, u_matrix
+
+router = APIRouter(prefix="/api/map", tags=["map"])
+
+_MOST_CELLS = 10_000
+Position = Annotated[int, Path(ge=0, le=1 << 30)]
+
+
+@dataclass(frozen=True)
+class MapState:
+    extractor: str
+    version: str | None
+    """None until the first mosaic is arranged."""
+    rows: int
+    columns: int
+    final: bool
+    error: str | None
+
+
+@dataclass(frozen=True)
+class CellState:
+    cell: int
+    count: int
+    region: int
+    height: float
+    """The U-matrix: the mean distance to the neighbouring cells."""
+    typical: int | None
+    thumbnail: str | None
+
+
+@dataclass(frozen=True)
+class Cells:
+    version: str
+    shape: list[int]
+    topology: str
+    total: int
+    cells: list[CellState]
+
+
+@router.get("", response_model=MapState)
+def state(service: Served, extractor: ExtractorName = None) -> Json:
+    """The newest mosaic that is ready. Never waits long: ask again until it is `final`."""
+    name = extractor_named(extractor).name
+    busy = service.jobs.busy
+    # A first index publishes its own map, once it has enough photos to be worth a look.
+    if not service.count()[1] or (busy and not service.mapped()):
+        return Json(MapState(name, None, 0, 0, final=not busy, error=None))
+    shown = service.mosaics.latest(name)
+    version = shown.mosaic.version if shown.mosaic else None
+    rows, columns = shown.mosaic.slots.shape if shown.mosaic else (0, 0)
+    return Json(MapState(name, version, rows, columns, shown.is_final, shown.error))
+
+
+@router.get("/tiles/{zoom}/{x}/{y}", response_class=Response, responses=JPEG)
+def tile(
+    service: Served,
+    zoom: Annotated[int, Path(ge=0, le=DEEPEST_ZOOM)],
+    x: Position,
+    y: Position,
+    extractor: ExtractorName = None,
+    version: Version = None,
+    theme: Theme = "dark",
+) -> Response:
+    """A square of 256 CSS pixels, in which a photo is 2 to the power of `zoom` wide."""
+    mosaic = arranged(service, extractor, version)
+    drawn = service.tiles.get(mosaic, zoom, x, y, theme)
+    return jpeg(drawn.jpeg, lasting=drawn.is_best and mosaic.version == version)
+
+
+@router.get("/slots/{row}/{column}", response_model=Card | None)
+def slot(
+    service: Served,
+    row: Position,
+    column: Position,
+    extractor: ExtractorName = None,
+    version: Version = None,
+) -> Json:
+    """The photo at a place in the mosaic, or null."""
+    mosaic = arranged(service, extractor, version)
+    contents = mosaic.slots[row : row + 1, column : column + 1].ravel()
+    return Json(next(iter(cards(service.library.photos_showing(contents), mosaic)), None))
+
+
+@router.get("/cells", response_model=Cells)
+def cells(
+    service: Served,
+    extractor: ExtractorName = None,
+    offset: Offset = 0,
+    limit: Annotated[int, Query(ge=1, le=_MOST_CELLS)] = _MOST_CELLS,
+) -> Json:
+    """The SOM's cells in row order, each with its count and its most typical photo."""
+    photo_map = service.library.map(extractor)
+    typical, labels, heights = _columns(photo_map)
+    wanted = range(photo_map.grid.size)[offset:][:limit]
+    showing = service.library.context.catalogue.photos_showing(typical[cell] for cell in wanted)
+    found = []
+    for cell in wanted:
+        facts = cell, int(photo_map.counts[cell]), labels[cell], round(heights[cell], 5)
+        if photos := showing.get(typical[cell]):
+            found.append(CellState(*facts, photos[0].id, url(photos[0], "thumbnail")))
+        else:
+            found.append(CellState(*facts, None, None))
+    grid = photo_map.grid
+    return Json(Cells(photo_map.version, list(grid.shape), grid.topology, grid.size, found))
+
+
+def arranged(service: Service, extractor: str | None, version: str | None) -> Mosaic:
+    name = extractor_named(extractor).name
+    mosaic = service.mosaics.kept(name, version)
+    if mosaic is None and service.count()[1]:
+        mosaic = service.mosaics.latest(name).mosaic
+    if mosaic is None:
+        raise NotFoundError("the mosaic is not arranged yet; `/api/map` says when it is")
+    return mosaic
+
+
+@lru_cache(maxsize=1)
+def _columns(photo_map: PhotoMap) -> tuple[list[int], list[int], list[float]]:
+    """Each cell's most typical content, its region and its height."""
+    weights, grid = np.asarray(photo_map.weights), photo_map.grid
+    return (
+        photo_map.most_typical().tolist(),
+        regions(weights, grid, photo_map.counts).tolist(),
+        u_matrix(weights, grid).ravel().tolist(),
+    )

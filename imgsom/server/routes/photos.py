@@ -1,0 +1,65 @@
+"""Single photos: their facts and their pictures, by id only."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from imgsom.errors import InputError
+from imgsom.images import LONGEST_SIDE
+from imgsom.library.core import extractor_named
+from imgsom.server.cards import Card, cards, stamp
+from imgsom.server.limits import MAX_PAGE
+from imgsom.server.replies import JPEG, Json, jpeg
+from imgsom.server.routes.parameters import WHOLE_NUMBERS, ExtractorName, PhotoId, Version, numbers
+from imgsom.server.service import Served
+
+router = APIRouter(prefix="/api/images", tags=["photos"])
+
+LARGE_SIDE = 2048
+Stamp = Annotated[str | None, Query(description="From a photo's URLs; lets a browser keep it.")]
+
+
+@router.get("", response_model=list[Card])
+def photos(
+    service: Served,
+    ids: Annotated[str, Query(pattern=WHOLE_NUMBERS, description="Separated by commas.")],
+    extractor: ExtractorName = None,
+    version: Version = None,
+) -> Json:
+    """Several photos, by ascending id, with their places. Unknown ids are left out."""
+    wanted = numbers(ids)
+    if len(wanted) > MAX_PAGE:
+        raise InputError(f"ask for at most {MAX_PAGE:,} photos at once")
+    mosaic = service.mosaics.kept(extractor_named(extractor).name, version)
+    return Json(cards(service.library.context.catalogue.photos(wanted), mosaic))
+
+
+@router.get("/{id}", response_model=Card)
+def photo(service: Served, id: PhotoId, extractor: ExtractorName = None) -> Json:
+    """A photo's path, size, date and place."""
+    mosaic = service.mosaics.kept(extractor_named(extractor).name)
+    return Json(cards([service.library.photo(id)], mosaic)[0])
+
+
+@router.get("/{id}/thumbnail", response_class=Response, responses=JPEG)
+def thumbnail(service: Served, id: PhotoId, v: Stamp = None) -> Response:
+    """The stored picture, at most 256 pixels a side."""
+    found = service.library.photo(id)
+    return jpeg(service.library.thumbnail(found), lasting=v == stamp(found))
+
+
+@router.get("/{id}/large", response_class=Response, responses=JPEG)
+def large(service: Served, id: PhotoId, v: Stamp = None) -> Response:
+    """Any format as a JPEG of at most 2,048 pixels a side; the stored picture if it is offline."""
+    found = service.library.photo(id)
+    view = (
+        service.view(found, LARGE_SIDE) if max(found.width, found.height) > LONGEST_SIDE else None
+    )
+    return jpeg(view or service.library.thumbnail(found), lasting=bool(view) and v == stamp(found))
+
+
+@router.delete("/{id}", status_code=204, response_class=Response)
+def delete(service: Served, id: PhotoId) -> None:
+    """Delete an upload for good. A photo in one of your folders is refused."""
+    service.library.photo(id)  # an unknown id need not wait for an index to end
+    service.library.delete_upload(id)

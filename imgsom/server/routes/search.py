@@ -1,0 +1,135 @@
+"""The ways to ask. Each answers with a list of matches, the nearest first."""
+
+import io
+from collections.abc import Callable
+from contextlib import aclosing
+from datetime import date
+from functools import partial
+from typing import Annotated, Any, TypeVar
+
+from anyio import to_thread
+from fastapi import APIRouter, Depends, Query, Request, Response
+
+from imgsom.library import Filter, Match
+from imgsom.library.ingest import render
+from imgsom.server.limits import MAX_K
+from imgsom.server.parts import Part, described, file_parts
+from imgsom.server.replies import JPEG, Json, jpeg
+from imgsom.server.routes.parameters import (
+    LARGEST,
+    WHOLE_NUMBERS,
+    ExtractorName,
+    PhotoId,
+    corners,
+    numbers,
+)
+from imgsom.server.routes.photos import LARGE_SIDE
+from imgsom.server.service import Served, Service
+
+router = APIRouter(prefix="/api", tags=["search"])
+
+Answer = TypeVar("Answer")
+Options = dict[str, Any]
+
+
+def _text(description: str, pattern: str | None = None) -> Any:
+    return Query(max_length=4096, pattern=pattern, description=description)
+
+
+async def _scope(
+    k: Annotated[int, Query(ge=1, le=MAX_K, description="How many matches.")] = 10,
+    extractor: ExtractorName = None,
+    folder: Annotated[str | None, _text("A folder's path, or a piece of it.")] = None,
+    name: Annotated[str | None, _text("A piece of the name, or a pattern with * and ?.")] = None,
+    taken_from: date | None = None,
+    taken_to: date | None = None,
+) -> Options:
+    return {"k": k, "extractor": extractor, "where": Filter(folder, name, taken_from, taken_to)}
+
+
+async def _ranking(
+    rings: Annotated[
+        int | None, Query(ge=0, le=LARGEST, description="Keep to this many rings of cells.")
+    ] = None,
+    exact: Annotated[bool, Query(description="Compare with every photo.")] = False,
+    more: Annotated[str | None, _text("Ids of photos to be more like.", WHOLE_NUMBERS)] = None,
+    less: Annotated[str | None, _text("Ids of photos to be less like.", WHOLE_NUMBERS)] = None,
+    structure: Annotated[
+        float | None, Query(ge=0, le=1, description="0 is colour only, 1 structure only.")
+    ] = None,
+) -> Options:
+    marks = {"more": numbers(more), "less": numbers(less)}
+    return {"rings": rings, "exact": exact, "structure": structure, **marks}
+
+
+Scope = Annotated[Options, Depends(_scope)]
+Ranking = Annotated[Options, Depends(_ranking)]
+Region = Annotated[str | None, _text("A part of the picture: left,top,right,bottom from 0 to 1.")]
+
+
+@router.get("/images/{id}/similar", response_model=list[Match])
+def similar(
+    service: Served, id: PhotoId, scope: Scope, ranking: Ranking, region: Region = None
+) -> Json:
+    """Photos like one of the library's."""
+    box = corners(region) if region else None
+    return Json(service.library.find(id, region=box, **scope, **ranking))
+
+
+@router.post("/search", response_model=list[Match], openapi_extra=described("file"))
+async def search(
+    request: Request, service: Served, scope: Scope, ranking: Ranking, region: Region = None
+) -> Json:
+    """Photos like an outside picture, which is not added."""
+    box = corners(region) if region else None
+    ask = partial(service.library.find, region=box, **scope, **ranking)
+    return Json(await _with_file(request, service, ask))
+
+
+@router.get("/search/feedback", response_model=list[Match])
+def feedback(service: Served, scope: Scope, ranking: Ranking) -> Json:
+    """Photos like those in `more` and unlike those in `less`."""
+    return Json(service.library.find(None, **scope, **ranking))
+
+
+@router.get("/search/colours", response_model=list[Match])
+def colours(
+    service: Served,
+    scope: Scope,
+    colour: Annotated[
+        list[str], Query(description="One to five, like `teal` or `#d22:60` (60% of the picture).")
+    ],
+) -> Json:
+    """Photos with these colours."""
+    return Json(service.library.find_colours(colour, **scope))
+
+
+@router.post("/search/sketch", response_model=list[Match], openapi_extra=described("file"))
+async def sketch(request: Request, service: Served, scope: Scope) -> Json:
+    """Photos like a rough painting. Transparent parts may be anything."""
+    return Json(await _with_file(request, service, partial(service.library.find_sketch, **scope)))
+
+
+@router.post("/preview", response_class=Response, responses=JPEG, openapi_extra=described("file"))
+async def preview(request: Request, service: Served) -> Response:
+    """An outside picture of any format as a JPEG that a browser can show. Nothing is kept."""
+
+    def shown(file: _Named) -> bytes:
+        source = file.getvalue(), file.name
+        return service.library.context.isolated(partial(render, longest=LARGE_SIDE), source)
+
+    return jpeg(await _with_file(request, service, shown))
+
+
+class _Named(io.BytesIO):
+    """The name tells the decoder of a RAW file that its first bytes do not give away."""
+
+    def __init__(self, part: Part) -> None:
+        super().__init__(part.file.read())
+        self.name = part.name
+
+
+async def _with_file(request: Request, service: Service, use: Callable[[_Named], Answer]) -> Answer:
+    async with aclosing(file_parts(request, "file", service.scratch)) as parts:
+        part = await anext(parts)
+        return await to_thread.run_sync(lambda: use(_Named(part)), limiter=service.decoding)

@@ -1,0 +1,90 @@
+"""The map's tiles. At zoom z a slot is 2**z CSS pixels wide, and a tile always 256."""
+
+from dataclasses import dataclass
+from typing import Literal, cast
+
+import cv2
+import numpy as np
+
+from imgsom.images import LONGEST_SIDE, Picture, pack, square, unpack
+from imgsom.library import Library, Photo
+from imgsom.library.drawing import draw_slots
+from imgsom.library.slots import EMPTY
+from imgsom.library.stores import PREVIEW_SIDE
+from imgsom.server.cache import Cache
+from imgsom.server.limits import MEBIBYTE
+from imgsom.server.mosaics import Mosaic
+
+Theme = Literal["light", "dark"]
+
+TILE_SIDE = 256
+DEEPEST_ZOOM = 10
+_BACKGROUNDS: dict[Theme, int] = {"light": 240, "dark": 16}  # the page's --stage
+_LONGEST_READ = 4096
+_FIRST_ZOOM_WITH_GAPS = 6
+
+
+@dataclass(frozen=True)
+class Tile:
+    jpeg: bytes
+    is_best: bool
+    """False if a stored picture stands in for an original that is out of reach."""
+
+
+class Tiles:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._tiles = Cache[Tile](64 * MEBIBYTE, lambda t: len(t.jpeg) if t.is_best else None)
+        self._squares = Cache[tuple[Picture, bool]](
+            96 * MEBIBYTE, lambda found: found[0].nbytes if found[1] else None
+        )
+
+    def get(self, mosaic: Mosaic, zoom: int, x: int, y: int, theme: Theme) -> Tile:
+        key = mosaic.version, zoom, x, y, theme
+        return self._tiles.get(key, lambda: self._draw(mosaic, zoom, x, y, _BACKGROUNDS[theme]))
+
+    def _draw(self, mosaic: Mosaic, zoom: int, x: int, y: int, grey: int) -> Tile:
+        # Once pictures have to be decoded, twice the pixels cost little, and keep a tile sharp
+        # on a dense screen and between two zoom levels.
+        density = 1 if 2**zoom <= PREVIEW_SIDE else 2
+        side, pixels = density * 2**zoom, density * TILE_SIDE
+        top, left = y * pixels, x * pixels
+        count = max(1, pixels // side)
+        inside = mosaic.slots[top // side :, left // side :][:count, :count]
+        slots = np.full((count, count), EMPTY)
+        slots[: inside.shape[0], : inside.shape[1]] = inside
+        is_best = True
+        if side <= LONGEST_SIDE:
+            picture = draw_slots(self._library, slots, side, background=(grey, grey, grey))
+        else:
+            picture = np.full((pixels, pixels, 3), grey, np.uint8)
+            for photo in self._library.photos_showing(slots.ravel()):
+                whole, is_best = self._sharp_square(photo, side)
+                picture[:] = whole[top % side :, left % side :][:pixels, :pixels]
+        if zoom >= _FIRST_ZOOM_WITH_GAPS:
+            gap = side // 64
+            picture[(top + np.arange(pixels)) % side >= side - gap] = grey
+            picture[:, (left + np.arange(pixels)) % side >= side - gap] = grey
+        return Tile(_packed(picture, side), is_best)
+
+    def _sharp_square(self, photo: Photo, side: int) -> tuple[Picture, bool]:
+        def make() -> tuple[Picture, bool]:
+            shorter, longer = sorted((photo.width, photo.height))
+            original = None
+            if longer > LONGEST_SIDE:
+                original = self._library.view(photo, min(side * longer // shorter, _LONGEST_READ))
+            picture = unpack(original or self._library.thumbnail(photo))
+            kept = square(picture, min(side, *picture.shape[:2]))
+            enlarged = cv2.resize(kept, (side, side), interpolation=cv2.INTER_CUBIC)
+            return cast(Picture, enlarged), original is not None or longer <= LONGEST_SIDE
+
+        return self._squares.get((photo.content, side), make)
+
+
+def _packed(picture: Picture, side: int) -> bytes:
+    if side > PREVIEW_SIDE:
+        return pack(picture)
+    # Halved colour would smear photos that are a few pixels wide into each other.
+    options = [cv2.IMWRITE_JPEG_QUALITY, 92]
+    options += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+    return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), options)[1].tobytes()

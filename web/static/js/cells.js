@@ -1,0 +1,105 @@
+// The SOM's grid: as clusters with a typical photo and a count, as regions, or as the U-matrix.
+
+import { ARROWS, byId, element, mark, setStyles } from "./dom.js";
+import { counted, number } from "./format.js";
+import { onRoute, opening, routed, state } from "./route.js";
+
+// Beyond this many cells, a region's photos would be too small to tell apart.
+const MOST_PICTURED_IN_REGIONS = 900;
+const grid = byId("cells");
+let drawn = null;
+let columns = 1;
+let results = [];
+
+export function showCells(map, view) {
+  byId("cells-view").hidden = false;
+  grid.dataset.view = view;
+  byId("legend").replaceChildren(...legend(map, view));
+  const isPictured = view === "clusters" || map.total <= MOST_PICTURED_IN_REGIONS;
+  const key = `${map.version} ${isPictured}`;
+  if (key === drawn) return;
+  drawn = key;
+  // A line is folded into a square, and the layers of a cube lie below each other.
+  columns = map.shape.length > 1 ? map.shape.at(-1) : Math.ceil(Math.sqrt(map.total));
+  const isHex = map.topology === "hex";
+  const rows = Math.ceil(map.cells.length / columns);
+  setStyles(grid, { "--columns": columns, "--rows": rows, "--shift": isHex ? 0.5 : 0 });
+  const ridge = ridgeScale(map.cells);
+  const focused = [...grid.children].indexOf(document.activeElement);
+  grid.replaceChildren(...map.cells.map((cell) => cellElement(cell, isHex, isPictured, ridge)));
+  markCells(results);
+  markOpen(state());
+  grid.children[focused]?.focus({ preventScroll: true });
+}
+
+export function markCells(photos) {
+  results = photos;
+  for (const cell of grid.querySelectorAll("[data-relation]")) delete cell.dataset.relation;
+  for (const { cell, relation } of photos) {
+    if (relation) grid.children[cell]?.setAttribute("data-relation", relation);
+  }
+}
+
+/** From the lowest to nearly the highest, so that one peak does not flatten the rest. */
+function ridgeScale(cells) {
+  const heights = cells.map(({ height }) => height).sort((a, b) => a - b);
+  const span = heights[Math.floor(0.98 * heights.length)] - heights[0] || 1;
+  return (height) => Math.min(100, Math.round((100 * (height - heights[0])) / span));
+}
+
+function cellElement({ cell, count, region, height, thumbnail }, isHex, isPictured, ridge) {
+  const attributes = {
+    class: isHex && Math.floor(cell / columns) % 2 ? "cell shifted" : "cell",
+    style: {
+      "--hue": (region * 137.5 + 30) % 360,
+      "--tone": [0.72, 0.56, 0.84][region % 3],
+      "--ridge": `${ridge(height)}%`,
+    },
+  };
+  if (!count) return element("span", attributes);
+  const label = `Cell ${cell}, ${counted(count, "photo")}, region ${region + 1}`;
+  const link = element(
+    "a",
+    { ...attributes, "data-cell": cell, "aria-label": label, title: label, tabindex: -1 },
+    isPictured && thumbnail && element("img", { loading: "lazy", src: thumbnail, alt: "" }),
+    element("b", {}, number(count)),
+  );
+  return routed(link, opening({ cell }));
+}
+
+function legend({ cells, total }, view) {
+  const regions = new Set(cells.map(({ region }) => region)).size;
+  const parts = {
+    clusters: ["Each cell shows its most typical photo and how many it holds. Open one to see them."],
+    regions: [`${counted(regions, "region")}: neighbouring cells that look alike share a colour.`],
+    "u-matrix": ["Like its neighbours", element("span", { class: "ramp" }), "Unlike them: a border between clusters"],
+  }[view];
+  const cut = ` These are the first ${number(cells.length)} of ${counted(total, "cell")}.`;
+  return cells.length < total ? [...parts, cut] : parts;
+}
+
+/** The grid is one stop for Tab, and arrow keys move within it. */
+function makeTabStop(link) {
+  grid.querySelector('[tabindex="0"]')?.setAttribute("tabindex", -1);
+  link?.setAttribute("tabindex", 0);
+}
+
+function markOpen({ cell }) {
+  grid.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  const open = cell ? grid.children[Number(cell)] : null;
+  if (open) mark(open, "aria-current", true);
+  if (open?.href) makeTabStop(open);
+  else if (!grid.querySelector('[tabindex="0"]')) makeTabStop(grid.querySelector("a"));
+}
+
+grid.addEventListener("keydown", (event) => {
+  if (!ARROWS[event.key] || event.altKey) return;
+  event.preventDefault();
+  const [across, down] = ARROWS[event.key];
+  let cell = Number(event.target.dataset.cell);
+  do cell += across + down * columns;
+  while (grid.children[cell] && !grid.children[cell].href);
+  grid.children[cell]?.focus();
+});
+grid.addEventListener("focusin", ({ target }) => makeTabStop(target));
+onRoute(markOpen);
