@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from imgsom.features import Extractor as Extractor
     from imgsom.features import extract as extract
     from imgsom.images import load_image as load_image
+    from imgsom.library import Filter as Filter
     from imgsom.library import Group as Group
     from imgsom.library import Library as Library
     from imgsom.library import Match as Match
@@ -25,6 +26,7 @@ _HOMES = {
     "Extractor": "features",
     "extract": "features",
     "load_image": "images",
+    "Filter": "library",
     "Group": "library",
     "Library": "library",
     "Match": "library",

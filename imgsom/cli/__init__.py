@@ -3,7 +3,6 @@
 import sys
 import warnings
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -42,8 +41,6 @@ def _options(
 
 
 for _name in _COMMANDS:
-    if not find_spec(f"imgsom.cli.{_name}"):
-        continue
     _command = import_module(f"imgsom.cli.{_name}").command
     if isinstance(_command, typer.Typer):
         app.add_typer(_command, name=_name)
@@ -67,7 +64,7 @@ def main(arguments: list[str] | None = None) -> int:
     except typer.Abort:
         print(file=sys.stderr)
     except typer.TyperException as error:
-        complain(f"{error.format_message()} See --help.")
+        complain(f"{error.format_message().rstrip('.')}. See --help.")
         return int(error.exit_code)
     else:
         return status if isinstance(status, int) else 0

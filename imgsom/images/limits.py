@@ -1,7 +1,9 @@
 """What is too large to read, and reading a file within those limits."""
 
+import io
 import os
 import stat
+from typing import BinaryIO
 
 from imgsom.errors import ImageError
 
@@ -33,6 +35,21 @@ def check_pixels(width: int, height: int) -> None:
         )
 
 
+def check_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ImageError(f"the file is over the limit of {MAX_FILE_BYTES // 1024**3} GiB")
+
+
+def read_stream(stream: BinaryIO) -> bytes:
+    """The rest of an open file. Raises ImageError past the limit."""
+    # In pieces: asking for the limit at once would reserve that much memory.
+    data = io.BytesIO()
+    while piece := stream.read(1 << 20):
+        check_file_size(data.tell() + len(piece))
+        data.write(piece)
+    return data.getvalue()
+
+
 def read_file(path: str | bytes | os.PathLike[str], *, memory: int | None = None) -> bytes:
     """All the bytes of a regular file. Raises ImageError with the cause."""
     try:
@@ -42,8 +59,7 @@ def read_file(path: str | bytes | os.PathLike[str], *, memory: int | None = None
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
                 raise ImageError("not a regular file")
-            if status.st_size > MAX_FILE_BYTES:
-                raise ImageError(f"the file is over the limit of {MAX_FILE_BYTES // 1024**3} GiB")
+            check_file_size(status.st_size)
             check_memory(status.st_size, memory)
             return file.readall()
     except OSError as error:

@@ -13,7 +13,7 @@ from imgsom.library.maps import PhotoMap
 from imgsom.library.storage import BusyError, file_name
 from imgsom.library.vectors import store_name
 from imgsom.library.workers import Executor, Lost, run_batches
-from imgsom.som import MapBlocks
+from imgsom.som import MapBlocks, map_in_threads
 
 INDEX_LOCK = "index"
 _PATIENCE_WITH_BLOCKS = 30
@@ -92,7 +92,7 @@ class Atlas:
             live = self.context.catalogue.live_contents()
             if not len(live):
                 raise no_photos()
-            map_blocks: MapBlocks = _blocks_on(cluster) if cluster else map
+            map_blocks: MapBlocks = _blocks_on(cluster) if cluster else map_in_threads
             maker = MapMaker(self.context, extractor, cluster)
             self._publish(extractor, revision, maker.train(live, chosen, map_blocks=map_blocks))
             trained = self.published(extractor.name)

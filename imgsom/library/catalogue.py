@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -44,6 +45,7 @@ class Catalogue:
         self.database = storage.database
         self.uploads = os.fsencode(storage.uploads)
         self._home = os.path.join(os.fsencode(storage.folder), b"")
+        self._filtered = lru_cache(4)(lambda where, _revision: self._live_contents(where))
 
     def stored_path(self, path: bytes) -> bytes:
         """Uploads are stored relative to the library, so that the library can be moved."""
@@ -89,7 +91,11 @@ class Catalogue:
         return int(self.database.value(sql, [state]))
 
     def live_contents(self, where: Filter | None = None) -> Ids:
-        """The contents of searchable files, ascending."""
+        """The contents of searchable files, ascending. Do not write to it."""
+        # A filter stays set while the user goes from photo to photo.
+        return self._filtered(where, self.revision()) if where else self._live_contents(None)
+
+    def _live_contents(self, where: Filter | None) -> Ids:
         sql, parameters = f"FROM files WHERE state < {MISSING}", []
         if where and where.folder:
             folders = self.database.rows("SELECT id, path FROM folders")

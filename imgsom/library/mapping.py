@@ -17,7 +17,7 @@ from imgsom.library.probing import encode, measure_reaches
 from imgsom.library.storage import file_name, sync_folder
 from imgsom.library.vectors import ensure_vectors, raw_vectors, runs, uneven_lengths
 from imgsom.library.workers import Executor
-from imgsom.som import SOM, Grid, MapBlocks, choose_shape, nearest_units
+from imgsom.som import SOM, Grid, MapBlocks, map_in_threads, nearest_units
 
 _LEARNED_FROM = 20_000
 _ROWS_AT_ONCE = 4096
@@ -58,7 +58,7 @@ class MapMaker:
         live: Ids,
         chosen: dict[str, Any],
         old: PhotoMap | None = None,
-        map_blocks: MapBlocks = map,
+        map_blocks: MapBlocks = map_in_threads,
     ) -> Folders:
         """Learn the transform and the SOM anew, starting from the places of `old` if given."""
         ensure_vectors(self.context, self.extractor, live, self.executor)
@@ -68,7 +68,7 @@ class MapMaker:
         learned = checked_learn(self.extractor, sample)
         del sample
         vectors = self._project(contents, learned)
-        options = {"shape": choose_shape(len(contents)), **chosen}
+        options = chosen
         if old is not None and (start := _familiar_start(old, contents, vectors)) is not None:
             # Whatever algorithm first drew the map, a batch pass refines it without moving it.
             options = {name: options[name] for name in options.keys() & _GRID_OPTIONS}

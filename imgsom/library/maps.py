@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from imgsom.features import Floats, Learned
 from imgsom.library.arrays import load_arrays, save_arrays
 from imgsom.library.database import Ids
-from imgsom.library.probing import Codes
+from imgsom.library.probing import Codes, Rows, Units
 from imgsom.som import SOM, Grid
 
 LEARNED_PREFIX = "learned-"
@@ -65,6 +65,18 @@ class Block:
         is_live[self.removed] = False
         return is_live
 
+    @cached_property
+    def radii(self) -> Floats:
+        """(units,): the distance of each cell's farthest vector from its unit."""
+        radii = np.zeros(len(self.starts) - 1, np.float32)
+        filled = np.flatnonzero(np.diff(self.starts))
+        radii[filled] = self.errors[self.starts[filled + 1] - 1]
+        return radii
+
+    @cached_property
+    def probed(self) -> Rows:
+        return self.codes, self.steps, self.errors, self.radii, self.starts, self.removed
+
     def find(self, contents: Ids) -> tuple[Ids, Ids]:
         """Which of `contents` are here, as places in `contents`, and their rows."""
         if not len(self.contents):
@@ -114,6 +126,10 @@ class PhotoMap:
 
     def __len__(self) -> int:
         return self.size
+
+    @cached_property
+    def probed(self) -> Units:
+        return self.weights, self.reaches, self.blocks[0].radii, self.neighbours
 
     def som(self) -> SOM:
         weights = self.weights.reshape(*self.grid.shape, -1)

@@ -6,9 +6,12 @@ near that cell's border. So a cell is scanned while
     squared distance to its unit - squared distance to the best unit <= its reach * r,
 
 r being the distance of the k-th best picture so far. The reaches are measured on each map.
+They say nothing of a query that lies outside the pictures of its own cell; for such a stranger,
+every cell is scanned that the triangle inequality does not rule out.
 """
 
 import heapq
+import math
 import threading
 import time
 import types
@@ -23,16 +26,16 @@ from imgsom.library.database import Ids
 from imgsom.som import nearest_units
 
 Codes = NDArray[np.int8]
-Units = tuple[Floats, Floats, Ids]
-"""Weights, reaches and neighbours."""
-Rows = tuple[Floats, Codes, Floats, Floats, Ids, Ids]
-"""A block's vectors, codes, steps, errors, starts and removed rows."""
+Units = tuple[Floats, Floats, Floats, Ids]
+"""Weights, reaches, the base's radii, and neighbours."""
+Rows = tuple[Codes, Floats, Floats, Floats, Ids, Ids]
+"""A block's codes, steps, errors, radii, starts and removed rows."""
 
 _QUERIES = 500
 _COMPARED_WITH = 16_000
 _NEIGHBOURS = 10
-_COVERED = 0.995
-_MARGIN = 1.1  # for the sample's noise, and for queries unlike the library
+_COVERED = 0.998
+_STRANGE = 1.1  # times the radius of the query's cell
 _INTERPRETED_SECONDS = 0.25
 
 
@@ -56,7 +59,7 @@ def measure_reaches(vectors: Floats, weights: Floats, cells: Ids, errors: Floats
         gaps -= np.square(nearest_units(queries, weights)[1])[:, None]
         # Flat pictures and copies have their neighbours at no distance, which says nothing.
         needs.append((gaps / (radii * spreads[cells[near]] + 1e-30))[radii[:, 0] > 0].ravel())
-    scale = max(0.5, _MARGIN * float(np.quantile(np.concatenate(needs), _COVERED)))
+    scale = max(0.5, float(np.quantile(np.concatenate(needs), _COVERED)))
     return np.asarray(scale * spreads, np.float32)
 
 
@@ -99,43 +102,48 @@ def _dots_in_a_loop(codes: Codes, vector: Floats) -> Floats:
 
 
 def _probe(vector: Floats, k: int, bound: float, units: Units, block: Rows) -> tuple[int, Ids]:
-    """The best unit, and up to `k` rows within the squared distance `bound`, in no order."""
-    weights, reaches, neighbours = units
-    vectors, codes, steps, errors, starts, removed = block
+    """The best unit, and the rows that may be the `k` nearest within the squared distance `bound`.
+
+    Scanning is bound by memory, so it reads the codes, which are a quarter of the bytes. The most
+    that their rounding can hide gives each squared distance a floor and a ceiling.
+    """
+    weights, reaches, usual_radii, neighbours = units
+    codes, steps, errors, radii, starts, removed = block
     gaps = squared_distances(weights, vector)
     unit = np.argmin(gaps)
-    needs = (gaps - gaps[unit]) / reaches
-    queue = neighbours[unit][np.argsort(needs[neighbours[unit]])]
-    best = [
-        (-np.float64(bound), -len(vectors))
-    ] * k  # placeholders, in a heap with the worst on top
+    if gaps[unit] > (_STRANGE * usual_radii[unit]) ** 2:
+        needs = np.sqrt(gaps) - radii
+    else:
+        needs = (gaps - gaps[unit]) / reaches
+    offset = np.empty_like(vector)
+    ceilings = [-bound] * k  # negated, so that the heap's top is the highest of the k lowest
+    found = []
     for is_widening in (False, True):
-        if is_widening:
-            queue = np.flatnonzero(needs <= np.sqrt(-best[0][0]))
-            queue = queue[np.argsort(needs[queue])]
-        for cell in queue:
+        queue = (
+            np.flatnonzero(needs <= math.sqrt(bound)) if is_widening else neighbours[unit].copy()
+        )
+        for cell in queue[np.argsort(needs[queue])]:
             if np.isnan(needs[cell]):
                 continue
-            if is_widening and needs[cell] > np.sqrt(-best[0][0]):
+            if is_widening and needs[cell] > math.sqrt(bound):
                 break
             needs[cell] = np.nan  # scanned
-            # Scanning is bound by memory, so read the codes, a quarter of the bytes. With the
-            # most that their rounding can hide, they give a floor under each squared distance.
-            first, end = starts[cell], starts[cell + 1]
-            dots = _dots(codes[first:end], vector - weights[cell])
-            hidden = np.float32(np.sqrt(gaps[cell] * len(vector)))
-            floors = gaps[cell] + errors[first:end] ** 2 - steps[first:end] * (dots + dots + hidden)
-            if not len(floors) or floors.min() > -best[0][0]:
+            first, end, gap = starts[cell], starts[cell + 1], np.float64(gaps[cell])
+            if first == end:
                 continue
-            for row in range(first, end):
-                if floors[row - first] > -best[0][0]:
+            np.subtract(vector, weights[cell], offset)
+            dots = _dots(codes[first:end], offset)
+            hidden = math.sqrt(gap * len(vector))
+            floors = gap + errors[first:end] ** 2 - steps[first:end] * (2 * dots + hidden)
+            for row, floor in enumerate(floors, first):
+                if floor > bound:
                     continue
-                square = squared_distances(vectors[row : row + 1], vector)[0]
-                entry = (-np.float64(square), -row)
                 slot = np.searchsorted(removed, row)
-                if entry > best[0] and not (slot < len(removed) and removed[slot] == row):
-                    heapq.heapreplace(best, entry)
-    return int(unit), np.array([-row for _, row in best if -row < len(vectors)], np.int64)
+                if slot == len(removed) or removed[slot] != row:
+                    found.append((floor, row))
+                    heapq.heappushpop(ceilings, -max(0.0, floor + 2 * steps[row] * hidden))
+                    bound = -ceilings[0]
+    return int(unit), np.array([row for floor, row in found if floor <= bound], np.int64)
 
 
 class _Probe:
@@ -166,8 +174,8 @@ class _Probe:
 
         row, table = read_only(of.float32, 1), read_only(of.float32, 2)
         ids = read_only(of.int64, 1)
-        units = of.Tuple((table, row, read_only(of.int64, 2)))
-        block = of.Tuple((table, read_only(of.int8, 2), row, row, ids, ids))
+        units = of.Tuple((table, row, row, read_only(of.int64, 2)))
+        block = of.Tuple((read_only(of.int8, 2), row, row, row, ids, ids))
         vectorise = numba.njit(fastmath={"reassoc", "contract"})
         loops = {
             "squared_distances": vectorise(_squared_distances_in_a_loop),

@@ -9,7 +9,7 @@ import numpy as np
 
 from imgsom.errors import ImageError, InputError, NotFoundError
 from imgsom.features import Extractor, Floats, checked_extract, checked_project
-from imgsom.images import MAX_FILE_BYTES, Picture, pack, read_file, shrink, unpack
+from imgsom.images import Picture, pack, read_file, read_stream, shrink, unpack
 from imgsom.library.catalogue import stamp_of
 from imgsom.library.context import Context
 from imgsom.library.filters import Filter
@@ -70,10 +70,8 @@ def read_query(context: Context, source: Source, *, isolated: bool) -> Query:
             raise InputError("a picture must be a uint8 array of shape (height, width, 3)")
         return Query(packed=pack(shrink(np.ascontiguousarray(source))))
     if not isinstance(source, str | bytes | os.PathLike):
-        data = source.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise ImageError(f"the file is over the limit of {MAX_FILE_BYTES // 1024**3} GiB")
-        return _from_bytes(context, data, str(getattr(source, "name", "")), frozenset(), isolated)
+        name = str(getattr(source, "name", ""))
+        return _from_bytes(context, read_stream(source), name, frozenset(), isolated)
     name = os.fsdecode(source)
     try:
         return _from_path(context, name, isolated)

@@ -45,14 +45,12 @@ def nearest(
         if is_probed:
             is_full = found is not None and len(found.contents) == k
             bound = float(found.distances[-1]) ** 2 if found and is_full else np.inf
-            units = photo_map.weights, photo_map.reaches, photo_map.neighbours
-            stored = block.vectors, block.codes, block.steps, block.errors
-            unit, rows = probe.run(vector, k, bound, units, (*stored, block.starts, block.removed))
+            unit, rows = probe.run(vector, k, bound, photo_map.probed, block.probed)
         else:
             rows = _scan(block, vector, k, cells, among)
         # Measured again by one formula, so that a distance never depends on how it was found.
         squares = squared_distances(block.vectors.take(rows, axis=0), vector)
-        order = np.lexsort((rows, squares))
+        order = np.lexsort((rows, squares))[:k]
         rows = rows[order]
         part = Nearest(block.contents[rows], np.sqrt(squares[order]), block.cells[rows], unit)
         found = part if found is None else _merged(found, part, k)
@@ -78,6 +76,8 @@ def _scan(block: Block, vector: Floats, k: int, cells: Ids | None, among: Ids | 
 
 
 def _merged(first: Nearest, second: Nearest, k: int) -> Nearest:
-    contents, distances, cells = map(np.concatenate, zip(first[:3], second[:3], strict=True))
+    contents = np.concatenate([first.contents, second.contents])
+    distances = np.concatenate([first.distances, second.distances])
+    cells = np.concatenate([first.cells, second.cells])
     best = np.argsort(distances, kind="stable")[:k]
     return Nearest(contents[best], distances[best], cells[best], first.unit)

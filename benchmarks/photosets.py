@@ -1,0 +1,71 @@
+"""Folders of real files in any number, made from the shared photos and cached."""
+
+import functools
+
+import cv2
+import numpy as np
+
+from benchmarks.crops import CACHE, shared_data
+
+PER_FOLDER = 500
+
+
+def cached(name, count, write, suffix=".jpg"):
+    """A folder of `count` files, file i being made by `write(i, path)`."""
+    folder = CACHE / f"{name}-{count}"
+    if not folder.exists():
+        unfinished = folder.with_suffix(".part")
+        for number in range(count):
+            path = unfinished / f"{number // PER_FOLDER:04}" / f"{number:07}{suffix}"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write(number, path)
+        unfinished.rename(folder)
+    return folder
+
+
+@functools.cache
+def small_sources():
+    sets = ("wang", "holidays", "flowers17")
+    paths = [path for name in sets for path in sorted((shared_data() / name).rglob("*.jpg"))]
+    return [
+        cv2.imread(str(paths[place])) for place in np.random.default_rng(0).permutation(len(paths))
+    ]
+
+
+def write_crop(number, path):
+    """A random part of a shared photo, at wang's size of 384 x 256 or 256 x 384."""
+    source = small_sources()[number % len(small_sources())]
+    rng = np.random.default_rng(number)
+    size = (384, 256) if source.shape[1] >= source.shape[0] else (256, 384)
+    scale = min(source.shape[1] / size[0], source.shape[0] / size[1]) * rng.uniform(0.4, 0.9)
+    width, height = int(size[0] * scale), int(size[1] * scale)
+    left, top = rng.integers(source.shape[1] - width), rng.integers(source.shape[0] - height)
+    crop = cv2.resize(
+        source[top : top + height, left : left + width], size, interpolation=cv2.INTER_CUBIC
+    )
+    cv2.imwrite(str(path), crop, [cv2.IMWRITE_JPEG_QUALITY, 90] if path.suffix == ".jpg" else [])
+
+
+def small_photos(count, suffix=".jpg"):
+    return cached(f"small-{suffix[1:]}", count, write_crop, suffix)
+
+
+def distinct_copies(name, sources, count, tail=lambda number: b"%d" % number):
+    """Copies of `sources` in turn, made distinct by bytes after the picture's end."""
+
+    def write(number, path):
+        path.write_bytes(sources[number % len(sources)].read_bytes() + tail(number))
+
+    return cached(name, count, write, sources[0].suffix.lower())
+
+
+def camera_photos(count):
+    return distinct_copies("camera", sorted((shared_data() / "camera").glob("*.jpg")), count)
+
+
+def heic_photos(count):
+    """Phone HEICs of 12 megapixels."""
+    folder = shared_data() / "formats/heic"
+    names = ("iphone8plus_rotated.heic", "iphone_13_pro_max.HEIC", "IMG_2682.heic")
+    sources = [folder / name for name in (*names, "galaxy_s10plus_rotated.heic")]
+    return distinct_copies("heic", sources, count, lambda number: b"\0\0\0\x10free%08d" % number)
