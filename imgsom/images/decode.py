@@ -104,6 +104,8 @@ def _decode(
 def _decode_with_pillow(data: bytes, format_name: str, longest: int, memory: int | None) -> Decoded:
     with open_image(data, format_name) as image:
         width, height = image.size
+        if format_name == "JPEG":
+            image.decodermaxblock = len(data)  # libjpeg's quick path wants its input in one piece
         size = _load(image, longest, len(data), memory)
         orientation = metadata.orientation(image)
         if orientation >= 5:
