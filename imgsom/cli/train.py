@@ -49,17 +49,18 @@ def command(
     json: JsonOption = False,
 ) -> None:
     """Train the library's map afresh, and print how well it fits."""
-    options = {"shape": None if size is None else _shape(size), "epochs": epochs}
+    shape = None if size is None else _shape(size)
     with open_library(library) as opened:
         trained = opened.train(
             extractor,
             scheduler=scheduler,
+            shape=shape,
             topology=topology,
             wrap=wrap,
             algorithm=algorithm,
             schedule=schedule,
             seed=seed,
-            **{name: value for name, value in options.items() if value is not None},
+            epochs=epochs,
         )
         quantization = float(trained.column("errors").mean(dtype="float64"))
         topographic = trained.som().topographic_error(trained.blocks[0].vectors)
