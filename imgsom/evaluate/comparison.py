@@ -156,8 +156,11 @@ def _labels(root: str, paths: list[str], table: LabelsFile | None, notes: list[s
     notes += remarks
     if unlabelled := len(paths) - len(labels):
         notes.append(f"Photos without a label: {unlabelled:,}. They are left out of the scores.")
-    if single := sum(size == 1 for size in sizes.values()):
-        notes.append(f"Labels with one photo: {single:,}. Such a photo is a result but no query.")
+    if single := sorted(label for label, size in sizes.items() if size == 1):
+        notes.append(
+            f"Labels with one photo, such as {single[0]!r}: {len(single):,}."
+            " Such a photo can be a result but no query."
+        )
     return labels
 
 

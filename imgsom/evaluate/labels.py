@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from charset_normalizer import from_bytes
@@ -73,6 +74,7 @@ class LabelsFile:
         labels: Labels = {}
         spellings: dict[str, str] = {}
         lines: dict[str, int] = {}
+        notes: list[str] = []
         for (line, cells), (photo, *others) in data:
             name, text = cells[files], " ".join(_cell(cells, column).split())
             if others:
@@ -80,7 +82,9 @@ class LabelsFile:
                     line, f"{name!r} may be {photo} or {others[0]}; add its folder and extension"
                 )
             if text:
-                label = spellings.setdefault(folded(text), text)
+                label = spellings.setdefault(folded(normalize("NFKC", text)).rstrip("."), text)
+                if label != text and not notes:
+                    notes.append(f"Spellings such as {label!r} and {text!r} count as one label.")
                 if labels.setdefault(photo, label) != label:
                     raise self._error(
                         line,
@@ -94,12 +98,12 @@ class LabelsFile:
             if not photos and cells != header
             if any(map(_names_a_picture, cells)) or (line > rows[first][0] and len(cells) > 1)
         ]
-        if not lost:
-            return labels, []
-        return labels, [
-            f"Rows of {self.path} that name no readable photo in the folder: {len(lost):,}."
-            f" The first is line {lost[0][0]}, {lost[0][1]!r}."
-        ]
+        if lost:
+            notes.append(
+                f"Rows of {self.path} that name no readable photo in the folder: {len(lost):,}."
+                f" The first is line {lost[0][0]}, {lost[0][1]!r}."
+            )
+        return labels, notes
 
     def _rows_and_file_column(self, finder: "_Finder") -> tuple[list[Row], int]:
         best: tuple[tuple[int, int], list[Row], int] = (0, 0), [], 0
@@ -128,7 +132,7 @@ class LabelsFile:
         rows = []
         try:
             for row in reader:
-                cells = [cell.strip().strip("\ufeff\u200b\x1a") for cell in row]
+                cells = [cell.strip().strip("\ufeff\u200b\x1a\0") for cell in row]
                 while cells and not cells[-1]:
                     cells.pop()
                 if cells:
@@ -175,7 +179,8 @@ class _Finder:
         self._whole: dict[str, list[str]] = defaultdict(list)
         self._ends: dict[str, list[str]] = defaultdict(list)
         for path in sorted(paths):
-            parts = folded(path[top:]).split(os.sep)
+            # Names are UTF-8 on disk even where the locale says otherwise.
+            parts = folded(os.fsencode(path[top:]).decode(errors="surrogateescape")).split(os.sep)
             self._whole["/".join(parts)].append(path)
             for end in ("/".join(parts[start:]) for start in range(len(parts))):
                 for spelling in {end, posixpath.splitext(end)[0]}:

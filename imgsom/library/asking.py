@@ -25,7 +25,6 @@ from imgsom.library.wishes import Canvas, Colour, Region
 
 MOST_MARKED = 200
 _SHORTLIST = 500
-_SPREAD_SAMPLE = 64
 
 
 class Asking(LibraryCore):
@@ -50,7 +49,8 @@ class Asking(LibraryCore):
         region: left, top, right and bottom of a part of `source`, as fractions from 0 to 1.
         more, less: pictures to come closer to and to keep away from. They are left out of the
             results, and with `more` no `source` is needed.
-        structure: from 0, for colour alone, to 1, for structure alone; see `can_balance`.
+        structure: from 0, for colour alone, through the usual ranking at 0.5, to 1, for structure
+            alone; see `can_balance`.
         """
         queries.check_request(k, rings, exact)
         chosen = extractor_named(extractor)
@@ -215,7 +215,7 @@ def _by_taste(
 ) -> tuple[Ids, Floats]:
     wanted = [query, *liked] if query else liked
     vectors = np.array([space.vector(one) for one in wanted + disliked])
-    taste = Taste(vectors[: len(wanted)], vectors[len(wanted) :], _spread(space))
+    taste = Taste(vectors[: len(wanted)], vectors[len(wanted) :], space.spread())
     moved, *others = taste.leads()
     count = _shortlist(k) + len(vectors)
     found = [space.near(moved, count, among)]
@@ -225,11 +225,3 @@ def _by_taste(
     if not len(contents):
         return contents, np.empty(0, np.float32)
     return contents, taste.distances(space.vectors_of(contents))
-
-
-def _spread(space: MapSpace) -> float:
-    """The root mean square distance between pictures from all over the map."""
-    block = max(space.photo_map.blocks, key=len)
-    rows = np.flatnonzero(block.is_live)
-    sample = space.vectors_of(block.contents[rows[:: 1 + len(rows) // _SPREAD_SAMPLE]])
-    return float(np.sqrt(2 * sample.var(axis=0).sum()))

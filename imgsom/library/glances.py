@@ -20,7 +20,7 @@ from imgsom.library.maps import PhotoMap
 from imgsom.library.tables import Bytes, Table
 from imgsom.library.vectors import derive, runs
 
-_STORE = "glances-1"
+STORE = "glances-1"
 """Raise the number whenever `_describe` changes."""
 _RANKED_AT_ONCE = 256
 
@@ -37,9 +37,9 @@ class Aspect:
         return Table(
             context,
             photo_map,
-            f"{_STORE}-{self.name}",
+            f"{STORE}-{self.name}",
             lambda contents: self.condense(self._rows(context, contents)),
-            partial(derive, context, _STORE, _describe, stage="Noting colours and layouts"),
+            partial(derive, context, STORE, _describe, stage="Noting colours and layouts"),
         )
 
     def distances(
@@ -49,7 +49,7 @@ class Aspect:
         return np.concatenate([np.empty(0, np.float32), *parts])
 
     def _rows(self, context: Context, contents: Ids) -> Bytes:
-        rows = [row for row in context.storage.store(_STORE).get(contents) if row]
+        rows = [row for row in context.storage.store(STORE).get(contents) if row]
         if len(rows) < len(contents):
             raise LibraryError("photos left the library during the search; try again")
         return np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), -1)[:, self.part]

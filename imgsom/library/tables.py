@@ -7,8 +7,12 @@ goes with it; the short tail's is kept in memory.
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
+from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,9 +27,10 @@ from imgsom.library.stores import PICTURES
 from imgsom.library.vectors import runs
 
 Bytes = NDArray[np.uint8]
+Pieces = Callable[[], Iterator[NDArray[Any]]]
 
 _PAGE = 1024
-_opened: WeakKeyDictionary[Block, dict[str, Bytes]] = WeakKeyDictionary()
+_opened: WeakKeyDictionary[Block, dict[str, NDArray[Any]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -60,33 +65,13 @@ class Table:
 
     def open(self) -> list[tuple[Block, Bytes]]:
         """Each block that has pictures, with its pages. They are made on first use."""
-        blocks = [block for block in self.photo_map.blocks if len(block)]
-        for block in blocks:
-            if self.name not in _opened.setdefault(block, {}):
-                is_base = block is self.photo_map.blocks[0]
-                _opened[block][self.name] = self._saved(block) if is_base else self._held(block)
-        return [(block, _opened[block][self.name]) for block in blocks]
-
-    def _held(self, block: Block) -> Bytes:
-        return np.stack(list(self._pages(block)))
-
-    def _saved(self, block: Block) -> Bytes:
-        folder = self.photo_map.folder / "tables"
-        path = folder / f"{self.name}.npy"
-        with self.context.lock(f"table-{self.photo_map.extractor}-{self.name}"):
-            try:
-                if not path.exists():
-                    pages = self._pages(block)
-                    first = next(pages)
-                    shape = (-(-len(block.contents) // _PAGE), *first.shape)
-                    folder.mkdir(exist_ok=True)
-                    with array_writer(folder, f"next-{self.name}", shape, np.uint8) as write:
-                        for page in chain([first], pages):
-                            write(page)
-                    os.replace(folder / f"next-{self.name}.npy", path)
-                return np.asarray(np.load(path, mmap_mode="r"))
-            except FileNotFoundError:  # the base was replaced meanwhile
-                return self._held(block)
+        tables = []
+        for block in filter(len, self.photo_map.blocks):
+            count, pages = -(-len(block.contents) // _PAGE), partial(self._pages, block)
+            tables.append(
+                (block, kept(self.context, self.photo_map, block, self.name, count, pages))
+            )
+        return tables
 
     def _pages(self, block: Block) -> Iterator[Bytes]:
         # Removed rows count too, since their files may come back; pruned ones never do.
@@ -99,3 +84,31 @@ class Table:
         for number, run in enumerate(runs(contents, _PAGE)):
             self.context.progress("Preparing the search", number * _PAGE, len(contents))
             yield np.pad(self.rows_of(run).T, ((0, 0), (0, _PAGE - len(run))), mode="edge")
+
+
+def kept(
+    context: Context, photo_map: PhotoMap, block: Block, name: str, count: int, make: Pieces
+) -> NDArray[Any]:
+    """The `count` arrays that `make` yields, stacked. They are made once for a block."""
+    arrays = _opened.setdefault(block, {})
+    if name not in arrays:
+        with context.lock(f"table-{photo_map.extractor}-{name}"):
+            if name not in arrays and block is photo_map.blocks[0]:
+                with suppress(FileNotFoundError):  # the base was replaced meanwhile
+                    arrays[name] = _saved(photo_map.folder / "tables", name, count, make)
+            if name not in arrays:
+                arrays[name] = np.stack(list(make()))
+    return arrays[name]
+
+
+def _saved(folder: Path, name: str, count: int, make: Pieces) -> NDArray[Any]:
+    path = folder / f"{name}.npy"
+    if not path.exists():
+        pieces = make()
+        first = next(pieces)
+        folder.mkdir(exist_ok=True)
+        with array_writer(folder, f"next-{name}", (count, *first.shape), first.dtype) as write:
+            for piece in chain([first], pieces):
+                write(piece)
+        os.replace(folder / f"next-{name}.npy", path)
+    return np.asarray(np.load(path, mmap_mode="r"))

@@ -18,12 +18,12 @@ from imgsom.errors import ImageError, InputError
 from imgsom.features.palette import Wanted, to_lab
 from imgsom.images import (
     LONGEST_SIDE,
-    MAX_FILE_BYTES,
     Picture,
     decode,
     metadata,
     pack,
     read_file,
+    read_stream,
     shrink,
 )
 from imgsom.images.formats import open_image
@@ -97,7 +97,7 @@ def read_canvas(context: Context, sketch: Canvas, *, isolated: bool) -> NDArray[
             raise InputError("a sketch must be a uint8 array of shape (height, width, 3 or 4)")
         return np.pad(sketch, ((0, 0), (0, 0), (0, 4 - sketch.shape[2])), constant_values=255)
     if not isinstance(sketch, str | os.PathLike):
-        return _run(context, _decode_canvas, (_read_all(sketch), ""), isolated)
+        return _run(context, _decode_canvas, (read_stream(sketch), ""), isolated)
     name = os.fsdecode(sketch)
     try:
         return _run(context, _decode_canvas, (read_file(name), name), isolated)
@@ -138,7 +138,7 @@ def read_region(context: Context, source: Source, region: Region, *, isolated: b
     elif isinstance(source, str | os.PathLike):
         name = os.fsdecode(source)
     else:
-        name, data = str(getattr(source, "name", "")), _read_all(source)
+        name, data = str(getattr(source, "name", "")), read_stream(source)
     whole = read_query(context, source if data is None else io.BytesIO(data), isolated=isolated)
     longest = min(math.ceil(LONGEST_SIDE / min(right - left, bottom - top)), _LARGEST_DECODED)
     with suppress(ImageError):
@@ -178,10 +178,3 @@ def _run(
     isolated: bool,
 ) -> _Result:
     return context.isolated(function, file) if isolated else function(file)
-
-
-def _read_all(stream: BinaryIO) -> bytes:
-    data = stream.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise ImageError("the file is too large to be a picture")
-    return data

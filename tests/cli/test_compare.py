@@ -1,0 +1,98 @@
+import csv
+import json
+import os
+import re
+import tempfile
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from imgsom.cli import main
+
+ODD_NAME = os.fsdecode(b'<img src=x onerror="a()">\xff\n.png')
+
+
+@pytest.fixture
+def compare(tmp_path, monkeypatch, capsys):
+    """Reds and greens of equal lightness, which `rgb` tells apart and `grey` cannot."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(tempfile, "tempdir", tempfile.mkdtemp(dir=tmp_path))
+    for label, colour in (("red", (245, 0, 0)), ("<b>green", (0, 125, 0))):
+        Path("photos", label).mkdir(parents=True)
+        for side, name in enumerate(("1.png", "2.png", ODD_NAME), 20):
+            Image.new("RGB", (side, side), colour).save(Path("photos", label, name))
+
+    def run(arguments, extractors="--extractors grey,RGB"):
+        status = main(["compare", "--workers", "1", *extractors.split(), *arguments.split()])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_the_table_json_and_csv_agree_and_nothing_is_left_behind(compare):
+    _, table, _ = compare("photos --query photos/red/1.png")
+    assert re.search(r"rgb +1\.000 \(1\.000-1\.000\) +1\.000 .* 0\.200", table)
+    assert re.search(r"rank +grey +rgb\n1 .* red/", table)
+    assert table.endswith("rgb has the highest mAP, clearly above grey.\n")
+    scores = json.loads(compare("photos --json")[1])["extractors"]
+    rows = list(csv.DictReader(compare("photos --csv")[1].splitlines()))
+    for found in (scores, rows):
+        assert {one["extractor"]: float(one["p_at_1"]) for one in found} == {
+            "grey": pytest.approx(2 / 5),
+            "rgb": 1,
+        }
+    assert not Path(os.environ["IMGSOM_LIBRARY"]).exists()
+    assert not os.listdir(tempfile.gettempdir())
+
+
+def test_a_labels_file_or_edited_copies_replace_the_subfolders(compare):
+    Path("l.csv").write_text("red/1.png;a\n<b>green/1.png;a\nred/2.png;b\n<b>green/2.png;b\n")
+    _, out, err = compare("photos --labels l.csv --json")
+    result = json.loads(out)
+    assert (result["method"], result["extractors"][1]["p_at_1"]) == ("labels file", 0)
+    assert "without a label: 2" in err
+    assert "24 edited copies" in compare("photos --edited-copies")[1]
+
+
+@pytest.mark.parametrize("options", ["--query photos/red/1.png", "--edited-copies --queries 8"])
+def test_the_report_is_one_page_in_which_names_stay_text(compare, options):
+    for _ in range(2):  # it replaces its own report
+        assert compare(f"photos --report r.html {options}")[0] == 0
+    page = Path("r.html").read_text(encoding="utf-8")
+    tags = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed(page)
+    assert [tag for tag, _ in tags if tag in ("polyline", "img")] == ["polyline"] * 2 + ["img"] * 2
+    links = [found[name] for _, found in tags for name in ("src", "href") if name in found]
+    assert all(link.startswith("data:") for link in links)
+    assert not re.findall(r"url\((?!data:)|<b>green", page)
+    shown = [found for _, found in tags if "photo" in found.get("class", "").split()]
+    assert any("<img src=x" in found["title"] for found in shown)
+    assert all(f".{found['class'].split()[1]} {{" in page for found in shown)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("absent", "no such folder"),
+        ("photos --extractors nope", "choose from"),
+        ("photos --extractors ,", "at least one"),
+        ("photos --labels absent.csv", "cannot read the labels"),
+        ("photos --labels mine.html", "two labels or more"),
+        ("photos --labels photos/red/1.png", "1.png"),
+        ("photos --query mine.html", "not a picture"),
+        ("photos --report photos/red/1.png", "must end in .html"),
+        ("photos --report mine.html", "choose another name"),
+        ("photos --json --csv", "does not go with"),
+        ("photos --queries 0", "1 or more"),
+    ],
+)
+def test_errors_take_one_line_and_change_nothing(compare, arguments, cause):
+    Path("mine.html").write_text("red/1.png,a\n")
+    status, out, err = compare(arguments)
+    assert (status, out) == (1, "")
+    assert cause in err.splitlines()[-1]
+    assert Path("mine.html").read_text() == "red/1.png,a\n"
