@@ -16,6 +16,7 @@ _BUILT_IN = {
     "segments": "imgsom.features.segments:Segments",
     "haar": "imgsom.features.haar:Haar",
     "fusion": "imgsom.features.fusion:Fusion",
+    "dino": "imgsom.features.dino:Dino",
 }
 
 

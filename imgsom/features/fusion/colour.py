@@ -51,6 +51,7 @@ def colours(planes: Planes) -> Floats:
     amounts = np.concatenate([central * (1 - busy), central * busy]) @ tints
 
     # An auto-correlogram: the chance that the next cell, rightwards or down, has the same colour.
+    # The end of a row pairs with the start of the next; those few are not worth a mask.
     steps = (1, planes.shape[1])
     pairs = sum((tones[:, s:] * tones[:, :-s]) @ (tints[s:] * tints[:-s]) for s in steps)
     patches = np.sqrt(pairs / (tones @ tints + _FEW_CELLS))

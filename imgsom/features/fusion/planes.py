@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from imgsom.features.base import Floats, Picture
+from imgsom.features.resizing import resized
 
 #: Blocks pool over a grid of about CELLS x CELLS cells; the finest level has 4 x 4 pixels a cell.
 CELLS = 48
 _MOST_ELONGATED = 2.0
-_LINEAR_REDUCTION_LIMIT = 1.6
 _TINY = 1e-3
 
 Shape = tuple[int, int]
@@ -58,7 +58,7 @@ class Planes:
 
 def planes_of(picture: Picture) -> Planes:
     rows, columns = shape = _grid_shape(picture)
-    fine = _resize(picture, (4 * rows, 4 * columns))
+    fine = resized(picture, (4 * rows, 4 * columns))
     grey = cv2.cvtColor(fine, cv2.COLOR_RGB2GRAY)
     first = grey.astype(np.float32)
     second = _halve(first)
@@ -87,7 +87,8 @@ def blur(plane: np.ndarray) -> np.ndarray:
 
 
 def length(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return cv2.magnitude(x, y)
+    # cv2.magnitude rounds differently with the arrays' alignment, so equal pictures would differ.
+    return np.asarray(np.sqrt(x * x + y * y))
 
 
 def gradient(plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -120,14 +121,6 @@ def _grid_shape(picture: Picture) -> Shape:
     aspect = picture.shape[1] / picture.shape[0]
     stretch = min(max(aspect, 1 / _MOST_ELONGATED), _MOST_ELONGATED) ** 0.5
     return round(CELLS / stretch), round(CELLS * stretch)
-
-
-def _resize(picture: np.ndarray, shape: Shape) -> np.ndarray:
-    # Linear sampling is several times faster than area averaging, but skips pixels in a large
-    # reduction.
-    large = max(picture.shape[0] / shape[0], picture.shape[1] / shape[1]) > _LINEAR_REDUCTION_LIMIT
-    method = cv2.INTER_AREA if large else cv2.INTER_LINEAR
-    return cv2.resize(picture, shape[::-1], interpolation=method)
 
 
 def _halve(image: np.ndarray) -> np.ndarray:

@@ -18,16 +18,20 @@ from imgsom.features.histograms import unit_length
 DIMENSIONS = 192
 _MOST_ROWS = 6000
 _MOST_ANCHORS = 1536
-_BLOCK_ROWS = 512
+_BLOCK_ROWS = 256
 
 _NEIGHBOURS = 4
 _ONE_SIDED_WEIGHT = 0.4
-_SHRINK_ROUNDS = 2
+_SHRINK_ROUNDS = 3
 # A direction is halved when neighbours differ along it by this many times the average.
-_HALVED_AT = 2.3
-_PULL = 2.0
+_HALVED_AT = 1.6
+# In a collection that varies in few ways, such as frames of one film, neighbours differ along the
+# very directions that matter: those must survive.
+_MOST_SHRUNK = 0.1
+_PULL = 2.5
+_REACH_RANK = 16
 # Added to the anchors' total weight, so that a photo with no close anchor stays where it is.
-_INERTIA = 0.3
+_INERTIA = 0.2
 
 # The numbers of photos at which each step has half its effect.
 _SHRINK_FROM = 250
@@ -49,11 +53,13 @@ def learn(raw: Floats) -> dict[str, np.ndarray]:
     for _ in range(_SHRINK_ROUNDS):
         shrink = _shrinking(directions, _nearest(vectors))
         vectors = unit_length(directions @ shrink)
+    anchors = _soft_unit_length(reduced[:_MOST_ANCHORS] @ shrink, slack)
     return {
         "mean": mean,
         "axes": axes @ shrink,
         "slack": slack,
-        "anchors": _soft_unit_length(reduced[:_MOST_ANCHORS] @ shrink, slack),
+        "anchors": anchors,
+        "reaches": _reaches(anchors),
         "pull": np.array(_PULL * count / (count + _PULL_FROM), dtype=np.float32),
     }
 
@@ -109,10 +115,10 @@ def _shrinking(vectors: Floats, nearest: np.ndarray) -> Floats:
     weights = np.where(mutual, 1, _ONE_SIDED_WEIGHT).astype(np.float32)
     differences = (vectors[:, None] - vectors[nearest]) * weights[..., None]
     differences = differences.reshape(-1, DIMENSIONS)
-    scatter = differences.T @ differences
-    halved_at = _HALVED_AT * (1 + (_SHRINK_FROM / count) ** 2) * np.trace(scatter) / DIMENSIONS
-    shrink = np.linalg.inv(np.eye(DIMENSIONS) + scatter / (halved_at + _NOISE))
-    return np.asarray(shrink, dtype=np.float32)
+    spreads, axes = np.linalg.eigh(differences.T @ differences)
+    halved_at = _HALVED_AT * (1 + (_SHRINK_FROM / count) ** 2) * spreads.mean() + _NOISE
+    factors = np.maximum(1 / (1 + spreads / halved_at), _MOST_SHRUNK)
+    return np.asarray((axes * factors) @ axes.T, dtype=np.float32)
 
 
 def _soft_unit_length(vectors: Floats, slack: np.ndarray) -> Floats:
@@ -120,16 +126,25 @@ def _soft_unit_length(vectors: Floats, slack: np.ndarray) -> Floats:
     return np.asarray(vectors / np.sqrt(np.square(vectors).sum(axis=1, keepdims=True) + slack))
 
 
+def _reaches(anchors: Floats) -> Floats:
+    """Each anchor's cosine distance to its `_REACH_RANK`-th nearest: short in a dense group."""
+    directions = unit_length(anchors)
+    rank = min(_REACH_RANK, len(anchors) - 1)
+    apart = np.partition(1 - directions @ directions.T, rank, axis=1)[:, rank]
+    return np.asarray(np.maximum(apart, 0) + np.float32(_NOISE))
+
+
 def _pulled(vectors: Floats, learned: Learned) -> Floats:
     """Each vector moved towards the anchors that resemble it, keeping its length."""
     anchors = learned["anchors"]
-    directions = unit_length(vectors)
-    closeness = directions @ unit_length(anchors).T
-    np.clip(closeness, 0, 1, out=closeness)
-    closeness *= closeness
-    closeness *= closeness
-    # Falls to 0 for a photo's own anchor, so anchors and other photos are treated alike.
-    weights = closeness - closeness * closeness * closeness
+    cosines = unit_length(vectors) @ unit_length(anchors).T
+    np.clip(cosines, 0, 1, out=cosines)
+    # Measured in each anchor's reach, so that two dense groups stay apart however alike they are.
+    # The cap keeps the exponential clear of subnormal numbers, which are slow.
+    apart = np.minimum((1 - cosines) / learned["reaches"], 15)
+    weights = cosines * cosines * cosines * np.exp(2 * (1 - apart))
+    # A photo's own anchor gets no weight, so anchors and other photos are treated alike.
+    weights *= np.minimum(4 * apart, 1)
     total = weights.sum(axis=1, keepdims=True) + np.float32(_INERTIA)
     moved = vectors + learned["pull"] * (weights @ anchors) / total
     return np.asarray(unit_length(moved) * np.linalg.norm(vectors, axis=1, keepdims=True))
