@@ -9,9 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from imgsom.copies.candidates import Candidates, propose
+from imgsom.copies.compare import Verdict
 from imgsom.copies.groups import Judge, find_groups
 from imgsom.copies.signature import SIDE, Placement, Signatures, signature
-from imgsom.copies.verify import Verdict, verify
+from imgsom.copies.verify import verify
 from imgsom.images import Picture
 
 # Stored signatures and verdicts of another version are made again.

@@ -27,9 +27,9 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 _BLOCK = 256
 _PROBES = 64
 _SHORTLIST = 48
-_ALIGNED = 5
-_MIN_SCORE = 0.72
-_MAX_MISFIT = 0.33
+# The least score at which a picture's best, second best, ... find is aligned with it.
+_MIN_SCORES = np.array([0.55, 0.65, 0.72, 0.72, 0.72, 0.8] + [np.inf] * (_SHORTLIST - 6))
+_MAX_MISFIT = 0.38
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class _Cells:
         first, end = spans[query, probe].T
         first = np.clip(middle - self.reach, first, end - 2 * self.reach)
         spans[query, probe] = np.stack([first, first + 2 * self.reach], axis=1)
-        scores = np.full((len(queries), _SHORTLIST), 0.5, np.float32)
+        scores = np.full((len(queries), _SHORTLIST), 0.4, np.float32)
         found = np.full(scores.shape, -1)
         scan_cells(turned, turn, spans, self.members, scores, found)
         return np.divmod(found, 8)
@@ -152,7 +152,7 @@ def _propose_block(signatures: Signatures, block: slice, cells: _Cells) -> tuple
     view_scores = facing.reshape(*inner.shape, -1) @ views.swapaxes(1, 2)
     scores = np.where((rows < 0) | (inner == outer), 0, view_scores.max(axis=2))
     ranks = np.argsort(np.argsort(-scores, axis=1, kind="stable"), axis=1)
-    chosen = (ranks < _ALIGNED) & (scores > _MIN_SCORE)
+    chosen = scores > _MIN_SCORES[ranks]
     pairs = np.stack([np.broadcast_to(outer, inner.shape)[chosen], inner[chosen]], axis=1)
     placements = VIEWS[view_scores[chosen].argmax(axis=1)] @ TURNS[turns[chosen]]
     misfits = np.empty(len(pairs))

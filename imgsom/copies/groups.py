@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from imgsom.copies.candidates import Candidates
+from imgsom.copies.compare import Verdict
 from imgsom.copies.frames import SIGNATURE_SLACK, fits, scales
 from imgsom.copies.signature import Placement
-from imgsom.copies.verify import Verdict
 
 Pair = tuple[int, int]
 # Runs `verify` on each (outer, inner, guess), wherever the pictures are kept.

@@ -9,18 +9,18 @@ from numpy.typing import NDArray
 Plane = NDArray[Any]
 
 
-def is_page(grey: Plane) -> bool:
-    """Whether the picture is a document, slide or screenshot: marks on one even background."""
+def paper(grey: Plane) -> int | None:
+    """The even background of a document, slide or screenshot; None for any other picture."""
     counts = np.bincount(grey[::3, ::3].ravel(), minlength=256)
     shares = np.convolve(counts / counts.sum(), np.ones(5), "same")
     background = int(shares.argmax())
     if shares[background] > (0.65 if background > 30 else 0.8):
-        return True
+        return background
     if background < 170 or shares[background] < 0.2:
-        return False
+        return None
     # A scan, or a page so full that its lines merge: paper, with no solid dark area.
     solid = cv2.dilate(grey, np.ones((5, 5), np.uint8)) < background - 70
-    return bool(solid.mean() < 0.003)
+    return background if solid.mean() < 0.003 else None
 
 
 def lettered(a: Plane, b: Plane, changed: Plane, contrasts: tuple[Plane, Plane]) -> int | None:
@@ -39,17 +39,22 @@ def lettered(a: Plane, b: Plane, changed: Plane, contrasts: tuple[Plane, Plane])
     breadth, length = np.sqrt(12 * variances + 6)
     if length < 0.06 * min(a.shape):
         return None
-    # An upright blob is likelier a passer-by than a word, unless it is very slender.
+    strong = cv2.compare(cv2.absdiff(a, b), 0.55 * np.abs(difference).mean(), cv2.CMP_GT)
+    side = max(5, min(a.shape) // 20)
+    core = cv2.erode(strong, np.ones((side, side), np.uint8), borderValue=0)
+    solid = cv2.countNonZero(core) / len(rows)
+    # An upright blob is likelier a passer-by than a word.
     upright = abs(axes[0, 1]) > 0.9
-    if length > (4.5 if upright else 2.6) * breadth:
-        is_text = one_ink > 0.8 or one_sided > 0.45 or (length > 5 * breadth and one_sided > 0.2)
-    elif length > 2 * breadth or length > 0.3 * min(a.shape):
-        strong = cv2.compare(cv2.absdiff(a, b), 0.55 * np.abs(difference).mean(), cv2.CMP_GT)
-        side = max(5, min(a.shape) // 20)
-        solid = cv2.erode(strong, np.ones((side, side), np.uint8), borderValue=0)
-        is_text = one_ink > 0.85 and one_sided > 0.3 and cv2.countNonZero(solid) < 0.02 * len(rows)
+    # A row of letters has no long gap, as the two places of a subject that moved have.
+    is_unbroken = abs(axes[0, 1]) < 0.06 and len(np.unique(columns)) > 0.7 * length > 2.5 * breadth
+    if length > 7 * breadth:
+        is_text = one_ink > 0.75 or one_sided > 0.2 or is_unbroken
+    elif length > (4 if upright else 2.6) * breadth:
+        is_one_sided = one_ink > 0.75 or one_sided > (0.2 if is_unbroken else 0.4)
+        is_text = is_one_sided and solid < (0.05 if upright else 0.35)
     else:
-        is_text = False
+        is_spread = length > 2 * breadth or length > 0.3 * min(a.shape)
+        is_text = is_spread and one_ink > 0.85 and one_sided > 0.3 and solid < 0.04
     return int(added_edges.sum() < 0) if is_text else None
 
 

@@ -63,6 +63,7 @@ def describe(signatures: Signatures, views: Placement = VIEWS) -> Floats:
     )
     planes -= planes.mean(axis=(2, 3), keepdims=True)
     planes /= np.sqrt(np.square(planes).mean(axis=(2, 3), keepdims=True)) + 1e-2
+    planes[:, np.ptp(signatures, axis=(1, 2)) < 3] = 0  # a flat picture resembles nothing
     bases = _bases(views.tobytes())
     flat = planes.reshape(3, len(grey), -1)
     vectors = np.concatenate(

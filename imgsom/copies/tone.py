@@ -48,9 +48,10 @@ def match_tone(first: Picture, second: Picture, *, strict: bool) -> Toned | None
     shift = float(np.abs(fit @ design).max())
     if shift > (12 if strict else 90) or (strict and greyed):
         return None
-    if not greyed and _share_recoloured(chromas[source], chromas[target]) > (
-        0.005 if strict else 0.06
-    ):
+    # Where the level differs too, it is for the caller to tell a watermark from a change.
+    level_agrees = np.abs(levels[target] - levels[source] - fit @ design) < 20
+    recoloured = level_agrees & _recoloured(chromas[source], chromas[target])
+    if not greyed and np.count_nonzero(recoloured) > (0.005 if strict else 0.04) * len(level):
         return None
 
     curve = _LEVELS + fit[0] + (fit[1] + fit[2] * _LEVELS / 128) * _LEVELS / 128
@@ -68,7 +69,7 @@ def match_tone(first: Picture, second: Picture, *, strict: bool) -> Toned | None
 
 def _robust_fit(design: NDArray[Any], wanted: NDArray[Any], trust: NDArray[Any]) -> NDArray[Any]:
     damping = np.diag([1e-3, 1e-3, 0.05, 0.01, 0.01][: len(design)])
-    weights = trust
+    weights = trust / (1 + (wanted / 50) ** 4)
     for _ in range(3):
         weighted = design * weights
         fit = np.linalg.solve(weighted @ design.T + damping, weighted @ wanted)
@@ -80,8 +81,8 @@ def _robust_fit(design: NDArray[Any], wanted: NDArray[Any], trust: NDArray[Any])
     return fit
 
 
-def _share_recoloured(source: NDArray[Any], target: NDArray[Any]) -> float:
+def _recoloured(source: NDArray[Any], target: NDArray[Any]) -> NDArray[np.bool_]:
     """Saturation may change, and white balance a little; hue may not."""
     gain = min(1.6, max(0.5, np.vdot(source, target) / (np.vdot(source, source) + 1)))
     miss = np.abs(target - gain * source).max(axis=0)
-    return np.count_nonzero(miss > 24 + 0.3 * np.abs(source).max(axis=0)) / len(miss)
+    return np.asarray(miss > 24 + 0.3 * np.abs(source).max(axis=0))

@@ -1,30 +1,19 @@
 """Decide, on the pictures themselves, whether one is an edited copy of the other."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from imgsom.copies.compare import Verdict, compare
 from imgsom.copies.frames import fits
-from imgsom.copies.overlay import is_page, lettered
 from imgsom.copies.signature import Placement
-from imgsom.copies.tone import Toned, match_tone
+from imgsom.copies.tone import match_tone
 from imgsom.images import Picture
 
 _SMALLEST_SIDE = 16
-_LEVELS = np.arange(256)
-_BOX = np.ones((3, 3), np.uint8)
 _WHOLE = np.eye(3)
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """Two pictures are the same."""
-
-    placement: Placement  # of the inner picture in the outer
-    marred: int | None  # the outer (0) or inner (1) picture, if it is greyed or watermarked
 
 
 def verify(outer: Picture, inner: Picture, guess: Placement) -> Verdict | None:
@@ -49,7 +38,7 @@ def verify(outer: Picture, inner: Picture, guess: Placement) -> Verdict | None:
         if plain and np.abs(placement - _WHOLE).max() > 0.012:
             return None
         toned = match_tone(_resample(outer, placement, size), second, strict=plain)
-        return None if toned is None else _compare(toned, placement)
+        return None if toned is None else compare(toned, placement, plain=plain)
 
     # Most copies keep the whole frame, and need no aligning.
     start = guess.round()
@@ -68,7 +57,7 @@ def verify(outer: Picture, inner: Picture, guess: Placement) -> Verdict | None:
 
 
 def _is_plain(picture: Picture) -> bool:
-    """Whether the picture is two flat areas, as a simple drawn shape is."""
+    """Whether the picture is two flat areas, as a drawn shape or a night sky is."""
     counts = np.bincount(picture[::4, ::4, 1].ravel() >> 3, minlength=2)
     return bool(np.sort(counts)[-2:].sum() > 0.93 * counts.sum())
 
@@ -76,6 +65,8 @@ def _is_plain(picture: Picture) -> bool:
 def _soften(picture: Picture, finer: float) -> NDArray[Any]:
     """Blur away compression noise and, if `finer` is over 1, detail that the other lacks."""
     sigma = 0.95 if finer < 1 else np.sqrt(1.15 * finer**2 - 0.25)
+    if not 0.7 < finer < 1 / 0.7:
+        sigma *= 1.6  # a small copy is often made by dropping pixels, which aliases
     side = 2 * round(2 * sigma) + 1
     return cv2.GaussianBlur(picture, (side, side), sigma)
 
@@ -91,29 +82,3 @@ def _resample(picture: Picture, placement: Placement, size: list[int]) -> NDArra
         warped = cv2.warpAffine(picture, matrix, size, None, flags, cv2.BORDER_REPLICATE)
     # At the rim, the blur of a crop saw other things than the blur of its original.
     return warped[2:-2, 2:-2]
-
-
-def _compare(toned: Toned, placement: Placement) -> Verdict | None:
-    a, b = toned.planes
-    contrasts = (
-        cv2.morphologyEx(a, cv2.MORPH_GRADIENT, _BOX),
-        cv2.morphologyEx(b, cv2.MORPH_GRADIENT, _BOX),
-    )
-    contrast, difference = cv2.min(*contrasts), cv2.absdiff(a, b)
-    busy, errors = contrast[::4, ::4].ravel(), difference[::4, ::4].ravel()
-    # Compression errs more where the picture is busy. Flat areas agree whatever the pictures.
-    relative = (errors / (1 + busy / np.float32(16)))[busy > 3]
-    if len(relative) < 10:
-        return None
-    noise = float(np.sort(relative)[len(relative) // 2])
-    if noise > 1.6:
-        return None
-    page = is_page(a) or is_page(b)
-    # Clipped highlights and shadows follow no tone curve, so a change of tone widens the margin.
-    margins = (4 if page else 7) + 4 * noise + 0.25 * toned.shift + _LEVELS * (0.12 + noise / 6)
-    excess = cv2.subtract(difference, cv2.LUT(contrast, np.minimum(margins, 255).astype(np.uint8)))
-    if cv2.sumElems(excess)[0] <= (10 if page else a.size / 250):
-        return Verdict(placement, toned.greyed)
-    # On a page, other lettering is other content.
-    marked = None if page else lettered(a, b, excess, contrasts)
-    return None if marked is None else Verdict(placement, marked)

@@ -50,7 +50,7 @@ def decided(database: Database, reviews: list[Review]) -> list[Review]:
         if review.kind == "copy":
             # The file that stands for identical ones must be the one that their group keeps.
             members = [keepers.get(member.digest, member) for member in review.members]
-            result[row] = _copy(replace(review, members=members), said)
+            result[row] = _copy(Review("copy", members), said)
     return [result[row] for row in range(len(reviews))]
 
 
@@ -79,6 +79,8 @@ def _identical(review: Review, said: _Rows) -> Review:
 
 def _copy(review: Review, said: _Rows) -> Review:
     """A decision holds only if it covers every member, so a newcomer reopens the group."""
+    if sum(not said[member.digest] for member in review.members) > 1:
+        return review
 
     def shared_firsts(status: Status) -> set[bytes]:
         return set.intersection(

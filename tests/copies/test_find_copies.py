@@ -1,0 +1,134 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw, ImageFont
+
+from benchmarks import duplicates_edits as edits
+from imgsom.copies import find_copies, find_groups, propose, signature, verify
+from imgsom.images import load_image, pack, unpack
+from tests.copies.scenes import NAMES, photo, stored
+
+
+def groups_of(images):
+    return find_copies([stored(image) for image in images])
+
+
+@pytest.mark.parametrize("edit", edits.EDITS)
+def test_each_edit_is_grouped_with_its_original_and_nothing_else(edit):
+    rng = np.random.default_rng(0)
+    originals = [photo(name) for name in NAMES]
+    copies = [edits.edited_file(image, edit, rng)[0] for image in originals]
+    groups = sorted(map(sorted, groups_of(originals + copies)))
+    assert groups == [[n, n + len(NAMES)] for n in range(len(NAMES))]
+
+
+def test_the_whole_clean_picture_leads_its_group():
+    rng = np.random.default_rng(1)
+    image = photo("coffee")
+    marred = [edit(image, rng) for edit in (edits.crop, edits.grey, edits.watermark)]
+    assert groups_of([*marred, image]) == [[3, 0, 1, 2]]
+
+
+@pytest.mark.parametrize("burst", [edits.camera_moved, edits.subject_moved])
+def test_burst_frames_are_not_copies(burst):
+    rng = np.random.default_rng(2)
+    for name in NAMES * 2:
+        assert groups_of(burst(photo(name), rng)) == []
+
+
+def test_two_burst_frames_are_not_joined_by_a_crop_that_fits_both():
+    image = photo("astronaut")
+    frames = [image.crop(box) for box in [(0, 0, 380, 380), (15, 0, 395, 380), (20, 10, 370, 360)]]
+    [group] = groups_of(frames)
+    assert sorted(group) in ([0, 2], [1, 2])
+
+
+def test_flat_colours_shapes_and_deep_greys_make_no_groups():
+    colours = ("red", "blue", "white", "black", (254, 0, 0), (128, 128, 128))
+    flats = [Image.new("RGB", (200, 150), colour) for colour in colours]
+    assert groups_of([*flats, *edits.shapes(), *edits.deep_greys(np.random.default_rng(3))]) == []
+
+
+def test_a_recoloured_picture_is_not_a_copy():
+    image = photo("astronaut")
+    assert groups_of([image, Image.merge("RGB", image.split()[::-1])]) == []
+
+
+@pytest.mark.parametrize("font_size", [12, 18, 28])
+def test_pages_differ_by_a_line_or_a_word_but_not_by_compression(font_size):
+    rng = np.random.default_rng(font_size)
+    lines, others = ([edits.words(rng, 1300 // font_size) for _ in range(14)] for _ in range(2))
+    texts = [
+        lines,
+        others,
+        lines[:-1],
+        [*lines[:-1], others[0]],
+        ["WM MW" + lines[0][5:], *lines[1:]],
+    ]
+    pages = [edits.page(text, font_size) for text in texts]
+    assert groups_of([*pages, edits.encode(pages[0], quality=40)]) == [[0, 5]]
+
+
+def test_slides_that_gain_a_line_are_not_copies():
+    slide, slides = Image.new("RGB", (800, 600), (20, 30, 70)), []
+    for row, line in enumerate(["Agenda", "Where we stand", "What comes next", "Questions"]):
+        ImageDraw.Draw(slide).text((60, 60 + 90 * row), line, "white", ImageFont.load_default(50))
+        slides.append(slide.copy())
+    assert groups_of(slides) == []
+
+
+def test_a_chain_of_crops_does_not_join_its_ends():
+    image = photo("astronaut")
+    chain = [image.crop((cut, cut, 400 - cut, 400 - cut)) for cut in (0, 24, 46, 65, 82)]
+    assert groups_of(chain) == [[0, 1], [2, 3]]
+
+
+def test_a_cross_fade_does_not_join_its_ends():
+    first, last = photo("astronaut"), photo("immunohistochemistry")
+    groups = groups_of([Image.blend(first, last, step / 40) for step in range(41)])
+    assert max((max(group) - min(group) for group in groups), default=0) <= 10
+
+
+def judge_of(pictures, asked):
+    def judge(questions):
+        asked.extend(questions)
+        return [verify(pictures[a], pictures[b], guess) for a, b, guess in questions]
+
+    return judge
+
+
+def test_pictures_taken_at_different_times_are_different_shots():
+    pictures = [stored(photo("chelsea"))] * 3
+    candidates = propose(np.array([signature(picture) for picture in pictures]))
+    first, second = "2020-01-01T10:00:00", "2020-01-01T10:00:01"
+    judge = judge_of(pictures, [])
+    assert find_groups(candidates, judge, [None, first, first]) == [[0, 1, 2]]
+    assert find_groups(candidates, judge, [None, first, second]) == [[0, 1]]
+
+
+def test_hundreds_of_near_identical_pictures_cost_a_few_comparisons_each():
+    rng = np.random.default_rng(4)
+    base = stored(photo("coffee").resize((96, 64)))
+    pictures = [
+        np.clip(base + rng.integers(-2, 3, base.shape), 0, 255).astype(np.uint8) for _ in range(600)
+    ]
+    asked = []
+    candidates = propose(np.array([signature(picture) for picture in pictures]))
+    assert find_groups(candidates, judge_of(pictures, asked), [None] * 600) == [list(range(600))]
+    assert len(asked) < 3 * 600
+
+
+@given(st.integers(1, 256), st.integers(1, 256), st.integers(0, 9))
+def test_any_size_is_taken_and_different_noise_is_never_grouped(height, width, seed):
+    pictures = np.random.default_rng(seed).integers(256, size=(2, height, width, 3), dtype=np.uint8)
+    assert find_copies(list(pictures)) == []
+
+
+def test_no_pictures_and_one_picture():
+    assert find_copies([]) == groups_of([photo("rocket")]) == []
+
+
+def test_other_views_of_a_scene_are_not_copies(shared_data):
+    paths = sorted((shared_data / "holidays").glob("*/*.jpg"))
+    assert find_copies([unpack(pack(load_image(path))) for path in paths]) == []
