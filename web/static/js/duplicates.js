@@ -39,7 +39,8 @@ function fileItem(group, { photo, is_link, has_other_names, in_reach }, isKept) 
     has_other_names && "Has links to it",
     !in_reach && "Out of reach",
   ].filter(Boolean);
-  const choice = { type: "radio", name: group.key, value: photo.id, checked: isKept };
+  const disabled = group.status === "dismissed";
+  const choice = { type: "radio", name: group.key, value: photo.id, checked: isKept, disabled };
   return element(
     "li",
     {},
@@ -51,7 +52,7 @@ function fileItem(group, { photo, is_link, has_other_names, in_reach }, isKept) 
     element(
       "label",
       {},
-      element("input", { ...choice, disabled: group.status !== "open", "aria-label": `Keep ${name}` }),
+      element("input", { ...choice, "aria-label": `Keep ${name}` }),
       name,
       element("span", { class: "badge" }, "Keep"),
     ),
@@ -68,13 +69,23 @@ function groupItem(group) {
   const files = element("ul", { class: "files" }, group.files.map((file, at) => fileItem(group, file, keepsOne && !at)));
 
   // A decided group stays in its place, so that nothing jumps and it can be undone.
-  async function decide(status) {
+  async function decide(status, focused = "button") {
     const keep = status === "confirmed" ? Number(files.querySelector(":checked").value) : null;
     const decided = await send("PUT", path, {}, { status, keep });
     const next = groupItem(decided.group);
     item.replaceWith(next);
-    next.querySelector("button").focus();
+    next.querySelector(focused).focus();
     showTallies(decided.tallies);
+  }
+
+  // These groups are on the redundant list already, which must keep the file that is marked here.
+  if (status === "confirmed" || group.kind === "identical") {
+    files.addEventListener("change", () =>
+      decide("confirmed", ":checked").catch((error) => {
+        files.querySelector("input").checked = true;
+        complain(error);
+      }),
+    );
   }
 
   async function showMoreFiles() {
