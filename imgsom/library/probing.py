@@ -23,7 +23,6 @@ from numpy.typing import NDArray
 
 from imgsom.features import Floats
 from imgsom.library.database import Ids
-from imgsom.som import nearest_units
 
 Codes = NDArray[np.int8]
 Units = tuple[Floats, Floats, Floats, Ids]
@@ -31,7 +30,9 @@ Units = tuple[Floats, Floats, Floats, Ids]
 Rows = tuple[Codes, Floats, Floats, Floats, Ids, Ids]
 """A block's codes, steps, errors, radii, starts and removed rows."""
 
-_QUERIES = 500
+_QUERIES = 800
+_LEAST_MEASURED = 1200  # so small a map is scanned whole
+_CAUTIOUS_SCALE = 4
 _COMPARED_WITH = 16_000
 _NEIGHBOURS = 10
 _COVERED = 0.998
@@ -42,24 +43,29 @@ _INTERPRETED_SECONDS = 0.25
 def measure_reaches(vectors: Floats, weights: Floats, cells: Ids, errors: Floats) -> Floats:
     """(units,): each cell's spread, scaled so that a sample finds nearly all its true neighbours.
 
-    The rows must be in no meaningful order, as the first ones are the sample.
+    The rows must be in no meaningful order. The sample is the last ones, since a transform is
+    learned from the first and so suits them unusually well.
     """
     squares = np.square(errors, dtype=np.float64)
     # One more picture of average error keeps the spread of a nearly empty cell from being 0.
     totals = np.bincount(cells, squares, len(weights)) + squares.mean() + 1e-30
     spreads = np.sqrt(totals / (np.bincount(cells, minlength=len(weights)) + 1))
-    sample = vectors[:_COMPARED_WITH]
+    if len(vectors) < _LEAST_MEASURED:
+        return np.asarray(_CAUTIOUS_SCALE * spreads, np.float32)
+    sample, cells, errors = (column[-_COMPARED_WITH:] for column in (vectors, cells, errors))
+    centre = sample.mean(axis=0)
+    sample, weights = sample - centre, weights - centre
+    lengths = np.square(sample).sum(axis=1)
     needs = [np.zeros(1)]
-    for queries in np.array_split(sample[:_QUERIES], 5) if len(sample) > _QUERIES else ():
-        centred = queries - sample.mean(axis=0)
-        scores = np.square(sample - sample.mean(axis=0)).sum(axis=1) - 2 * centred @ sample.T
-        near = np.argpartition(scores, _NEIGHBOURS, axis=1)[:, : _NEIGHBOURS + 1]
+    for end in range(len(sample), len(sample) - _QUERIES, -100):
+        queries, own = sample[end - 100 : end], errors[end - 100 : end]
+        near = np.argpartition(lengths - 2 * queries @ sample.T, _NEIGHBOURS, axis=1)
+        near = near[:, : _NEIGHBOURS + 1]
         radii = np.linalg.norm(sample[near] - queries[:, None], axis=2).max(axis=1, keepdims=True)
-        gaps = np.square(weights[cells[near]] - queries[:, None]).sum(axis=2)
-        gaps -= np.square(nearest_units(queries, weights)[1])[:, None]
+        gaps = np.square(weights[cells[near]] - queries[:, None]).sum(axis=2) - own[:, None] ** 2
         # Flat pictures and copies have their neighbours at no distance, which says nothing.
         needs.append((gaps / (radii * spreads[cells[near]] + 1e-30))[radii[:, 0] > 0].ravel())
-    scale = max(0.5, float(np.quantile(np.concatenate(needs), _COVERED)))
+    scale = np.clip(np.quantile(np.concatenate(needs), _COVERED), 0.5, None)
     return np.asarray(scale * spreads, np.float32)
 
 

@@ -1,0 +1,152 @@
+"""Time, memory and disk of commands and pages: `python -m benchmarks.scale [COUNT...]`.
+
+These libraries are generated: each vector and picture is a blend of two from a library of 10,000
+real photos, and the stored pictures are 32 pixels wide. Memory is the peak resident size, which
+includes the mapped files that a process has touched.
+"""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+import numpy as np
+
+import imgsom
+from benchmarks.crops import CACHE, shared_data
+from benchmarks.generated import generate
+from benchmarks.growth import megabytes, real_library, seconds
+from imgsom.features import DEFAULT_EXTRACTOR, get_extractor
+from imgsom.images import pack, square, unpack
+from imgsom.library.stores import PICTURES, PREVIEW_SIDE, PREVIEWS
+from imgsom.library.vectors import packed_pictures, raw_vectors, store_name
+
+COMMAND = [sys.executable, "-m", "imgsom"]
+SOURCES = 10_000
+
+
+def generated_library(count):
+    extractor = get_extractor(DEFAULT_EXTRACTOR)
+    folder = CACHE / f"generated-{count}-{extractor.version}"
+    with imgsom.Library(real_library(SOURCES)) as real:
+        contents = real.context.catalogue.live_contents()
+        vectors = raw_vectors(real.context, extractor, contents)
+        stored = packed_pictures(real.context, contents)
+    pictures = np.stack([square(unpack(packed, reduce=4), 32) for packed in stored])
+    previews = np.stack([square(picture, PREVIEW_SIDE) for picture in pictures])
+
+    def blend(table, rows):
+        second = np.random.default_rng(rows[0]).integers(len(table), size=len(rows))
+        return (0.75 * table[rows % len(table)] + 0.25 * table[second]).astype(table.dtype)
+
+    blobs = {
+        store_name(extractor): lambda rows: map(bytes, blend(vectors, rows)),
+        PICTURES: lambda rows: map(pack, blend(pictures, rows)),
+        PREVIEWS: lambda rows: map(bytes, blend(previews, rows)),
+    }
+    generate(folder, count, blobs).close()
+    return folder
+
+
+def peak_megabytes(process):
+    lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+    return next((int(line.split()[1]) / 1e3 for line in lines if line.startswith("VmHWM")), 0)
+
+
+def command(library, *arguments):
+    """Seconds and megabytes of a whole process."""
+    started, peak = time.perf_counter(), 0
+    arguments = [*COMMAND, *arguments, "--library", library]
+    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    # Not from wait4, whose figure starts at the size of the parent.
+    while process.poll() is None:
+        peak = max(peak, peak_megabytes(process))
+        time.sleep(0.004)
+    assert process.returncode == 0, arguments
+    return time.perf_counter() - started, peak
+
+
+def commands(library):
+    query = shared_data() / "wang/buses/300.jpg"
+    results = {"train": command(library, "train")}
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        for name, *arguments in (
+            ("similar", "similar", query),
+            ("similar --exact", "similar", query, "--exact"),
+            ("info", "info"),
+            ("index (offline root)", "index"),
+            ("prune", "prune", "--yes"),
+            ("outliers", "outliers"),
+            ("sample -n 100", "sample", "-n", "100"),
+        ):
+            results[name] = min(command(library, *arguments) for _ in range(3))
+        results["map, with the first mosaic"] = command(library, "map", "--out", f"{scratch}/m.jpg")
+        results["export"] = command(library, "export", f"{scratch}/table.csv")
+    return {name: f"{taken:.2f} s, {peak:.0f} MB" for name, (taken, peak) in results.items()}
+
+
+def pages(library, count):
+    with imgsom.Library(library) as opened:  # so that the server has to arrange it
+        shutil.rmtree(opened.map().folder / "mosaic", ignore_errors=True)
+    arguments = [*COMMAND, "serve", "--port", "0", "--no-browser", "--library", library]
+    settings = os.environ | {"IMGSOM_TOKEN": "scale"}
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True, env=settings) as server:
+        try:
+            address = server.stdout.readline().split()[-1].partition("/?")[0]
+            results = time_routes(address, count)
+            results["server's peak memory"] = f"{peak_megabytes(server):.0f} MB"
+        finally:
+            server.terminate()
+    return results
+
+
+def time_routes(address, count):
+    def get(route):
+        request = urllib.request.Request(address + route, None, {"Authorization": "Bearer scale"})
+        with urllib.request.urlopen(request, timeout=1800) as response:
+            return response.read()
+
+    while not (state := json.loads(get("/api/map")))["final"]:
+        time.sleep(0.2)
+    rng = np.random.default_rng(0)
+
+    def tile(zoom):
+        across, down = ((state[side] << zoom) // 256 + 1 for side in ("columns", "rows"))
+        return f"/api/map/tiles/{zoom}/{rng.integers(across)}/{rng.integers(down)}"
+
+    def similar(options=""):
+        return f"/api/images/{rng.integers(1, count)}/similar?k=30{options}"
+
+    routes = {
+        "status": lambda: "/api/status",
+        "library page": lambda: "/api/library",
+        "cells": lambda: "/api/map/cells",
+        "a cell's photos": lambda: f"/api/selection?cell={rng.integers(100)}",
+        "tile, 2 px a photo": lambda: tile(1),
+        "tile, 32 px a photo": lambda: tile(5),
+        "similar": similar,
+        "similar, by name": lambda: similar("&name=7"),
+        "similar, balanced": lambda: similar("&structure=0.8"),
+        "similar, with feedback": lambda: similar("&more=1,2,3&less=4,5"),
+        "colours": lambda: f"/api/search/colours?colour=%23{rng.integers(1 << 24):06x}",
+    }
+    results = {}
+    for name, route in routes.items():
+        first, *later = (seconds(lambda: get(route())) for _ in range(10))  # noqa: B023
+        results[f"HTTP {name}"] = f"{statistics.median(later) * 1e3:.0f} ms (first {first:.2f} s)"
+    return results
+
+
+if __name__ == "__main__":
+    for count in map(int, sys.argv[1:] or (1000, 10_000, 100_000, 1_000_000)):
+        library = generated_library(count)
+        results = commands(library) | pages(library, count)
+        print(f"\n{count:,} photos, {megabytes(library):.0f} MB on disk")
+        for name, result in results.items():
+            print(f"  {name:30} {result}", flush=True)
