@@ -17,7 +17,8 @@ class ProgressBar:
 
     def __init__(self) -> None:
         self._is_terminal = sys.stderr.isatty()
-        self._due = time.monotonic() + _QUIET_START_SECONDS
+        self._started = time.monotonic()
+        self._due = self._started + _QUIET_START_SECONDS
         self._bar: Progress | None = None
 
     def __enter__(self) -> Self:
@@ -32,6 +33,8 @@ class ProgressBar:
         now = time.monotonic()
         starts_a_stage = self._bar is not None and self._bar.tasks[0].description != stage
         if now < self._due and not starts_a_stage:
+            return
+        if not self._is_terminal and total is None and now < self._started + _LOG_SECONDS:
             return
         self._due = now + (_BAR_SECONDS if self._is_terminal else _LOG_SECONDS)
         count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else ""

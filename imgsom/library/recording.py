@@ -67,12 +67,13 @@ class Recorder:
         waiting, self.waiting = self.waiting, []
         if waiting:
             fresh: list[tuple[int, New]] = []
+            added_before = self.report.added
             with self.catalogue.database.transaction() as connection:
                 for file, outcome in waiting:
                     self._record(connection, file, outcome, fresh)
                 # The stores first: the catalogue must never name a picture that is not there.
                 self._store(fresh)
-                if fresh:
+                if self.report.added > added_before:
                     connection.execute("UPDATE revision SET number = number + 1")
         self.committed_at = time.monotonic()
 

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -224,11 +224,6 @@ class _RootScan:
 
     def _settle(self) -> None:
         """Decide for each file that was not found whether it is offline or missing."""
-        for path, facts in self.maybe_unmounted.items():
-            if any(is_within(folder, path) for folder in self.inhabited):
-                self.result.folders[path] = facts  # the photos were moved off their own drive
-            else:
-                self.unreachable[path] = "not mounted"
         for path, (_, _, was_mount) in self.unvisited.items():
             if was_mount and not os.path.exists(path):
                 self.unreachable.setdefault(path, "not mounted")
@@ -236,6 +231,13 @@ class _RootScan:
         sql = "SELECT folder, {} WHERE folder IN (SELECT value FROM json_each(?))"
         rows = self.database.rows(sql.format("id, state FROM files"), [id_list(paths)])
         self.unseen.extend((paths[folder], id, state) for folder, id, state in rows)
+        offline = {path for path, _, state in self.unseen if state == OFFLINE}
+        for path, facts in self.maybe_unmounted.items():
+            # Known photos in a mount point may be strays that an earlier scan found there.
+            if _any_within(self.inhabited, path) and not _any_within(offline, path):
+                self.result.folders[path] = facts  # the photos were moved off their own drive
+            else:
+                self.unreachable[path] = "not mounted"
         self.result.cleared_skips += self.database.rows(
             sql.format("name FROM skipped"), [id_list(paths)]
         )
@@ -263,6 +265,10 @@ class _RootScan:
                 return None
             path = os.path.dirname(path)
         return path
+
+
+def _any_within(paths: Iterable[bytes], folder: bytes) -> bool:
+    return any(is_within(path, folder) for path in paths)
 
 
 def _is_bare(folder: bytes) -> bool:

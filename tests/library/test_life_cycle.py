@@ -50,6 +50,14 @@ def test_a_rescan_decodes_only_new_content(library, photos, reads):
     assert str(paths[4]) not in {match.path for match in library.similar(paths[5], k=20)}
 
 
+def test_the_revision_shows_each_batch_of_files_even_if_all_are_alike(library, photos, monkeypatch):
+    for name in "abc":
+        put(photos / f"{name}.jpg", 1)
+    monkeypatch.setattr(recording, "_COMMIT_SECONDS", -1)
+    library.index(photos)
+    assert library.revision() == 3
+
+
 def test_an_edit_that_keeps_size_and_mtime_is_seen(library, photos):
     path = put(photos / "a.bmp", 1)
     library.index(photos)
@@ -108,6 +116,18 @@ def test_an_unmounted_subfolder_is_offline_and_an_emptied_one_is_not(library, ph
         report = library.index()
         assert counts(report) == {"unchanged": 1, "offline": 2, "missing": 1}
         assert report.offline_folders == [(str(photos / "nas"), "not mounted")]
+
+
+def test_strays_in_a_mount_point_do_not_make_its_drive_look_present(library, photos, tmp_path):
+    fill(photos / "nas", 2)
+    library.index(photos)
+    with library.context.catalogue.database.transaction() as connection:
+        sql = "UPDATE folders SET is_mount = 1 WHERE path = ?"  # mounting would need privileges
+        connection.execute(sql, [os.fsencode(photos / "nas")])
+    (photos / "nas").rename(tmp_path / "away")
+    fill(photos / "nas", 1, first=10)
+    assert counts(library.index()) == {"added": 1, "offline": 2}
+    assert counts(library.index()) == {"unchanged": 1, "offline": 2}
 
 
 def test_an_unreadable_subfolder_is_offline(library, photos, monkeypatch):
