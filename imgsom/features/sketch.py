@@ -89,20 +89,20 @@ class _Placings:
         zero = lab_from_bytes(np.zeros(3, np.uint8))
         step = lab_from_bytes(np.ones(3, np.uint8)) - zero
         aim = self.colours - zero
-        by_channel = self.paint[:, None] * np.diag(step)[:, None, None]
         self._of_squares = (self.paint * step**2).reshape(len(views), -1)
         self._of_values = (-2 * self.paint * step * aim).reshape(len(views), -1)
         self._constant = (self.paint * aim**2).sum(axis=(1, 2, 3))[:, None]
-        self._of_tones = by_channel.reshape(3 * len(views), -1)
-        self._tones = (self.paint * aim).sum(axis=(1, 2)).reshape(-1, 1)
+        self._of_tones = step[:, None, None] * self.paint.reshape(len(views), -1)
+        self._tones = (self.paint * aim).sum(axis=(1, 2)).T[..., None]
 
     def misfits(self, columns: NDArray[np.uint8]) -> Floats:
         """(placings, n): the mean squared gap, less most of what the overall tone explains."""
-        values = columns.astype(np.float32)
-        tones = np.square(self._of_tones @ values - self._tones)
+        values = columns.astype(np.float32, order="C")
+        channels = values.reshape(-1, 3, values.shape[1]).swapaxes(0, 1)
+        tones = np.square(self._of_tones @ channels - self._tones).sum(axis=0)
         squares = self._of_values @ values + self._constant
         squares += self._of_squares @ np.square(values, out=values)
-        squares -= (1 - _TONE_WEIGHT**2) * tones.reshape(len(squares), 3, -1).sum(axis=1)
+        squares -= (1 - _TONE_WEIGHT**2) * tones
         return np.asarray(squares * self.penalties[:, None] ** 2)
 
 

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -18,12 +19,17 @@ def labelled(folder):
     return pictures, np.array([path.parent.name for path in paths])
 
 
+@cache
+def searched(folder, name):
+    extractor = get_extractor(name)
+    raw = extractor.extract_batch(labelled(folder)[0])
+    learned = extractor.learn(raw)
+    return extractor.project(raw, learned), learned
+
+
 def scores(folder, name):
     """mAP, P@1 and P@10."""
-    pictures, labels = labelled(folder)
-    extractor = get_extractor(name)
-    raw = extractor.extract_batch(pictures)
-    vectors = extractor.project(raw, extractor.learn(raw))
+    labels, vectors = labelled(folder)[1], searched(folder, name)[0]
     apart = cdist(vectors, vectors)
     np.fill_diagonal(apart, np.inf)
     right = labels[apart.argsort(axis=1)[:, :-1]] == labels[:, None]
@@ -49,7 +55,7 @@ def test_precision_at_ten_on_wang(shared_data, name, least):
 @pytest.mark.parametrize(
     ("folder", "least"),
     [
-        ("wang", [0.79, 0.93, 0.90]),
+        ("wang", [0.81, 0.93, 0.91]),
         ("holidays", [0.84, 0.87, 0.185]),
         ("flowers17", [0.62, 0.86, 0.80]),
     ],
@@ -57,3 +63,20 @@ def test_precision_at_ten_on_wang(shared_data, name, least):
 def test_fusion(shared_data, folder, least):
     measured = scores(shared_data / folder, "fusion")
     assert (measured >= least).all(), measured
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda picture: cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
+        lambda picture: picture[10:-20, 30:-10],
+        lambda picture: cv2.convertScaleAbs(picture, alpha=0.65),
+    ],
+    ids=["half size", "cropped", "darker"],
+)
+def test_fusion_puts_the_original_of_an_edited_copy_first(shared_data, edit):
+    fusion = get_extractor("fusion")
+    vectors, learned = searched(shared_data / "wang", "fusion")
+    copies = [unpack(pack(edit(picture))) for picture in labelled(shared_data / "wang")[0][::8]]
+    first = cdist(fusion.project(fusion.extract_batch(copies), learned), vectors).argmin(axis=1)
+    assert (first == np.arange(0, len(vectors), 8)).mean() >= 0.98

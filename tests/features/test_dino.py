@@ -124,5 +124,5 @@ def test_it_searches_and_compares_like_any_other(tmp_path):
         library.index(tmp_path / "photos")
         (match,) = library.similar(tmp_path / "photos/chelsea/0.png", k=1, extractor="dino")
     assert match.path == str(tmp_path / "photos/chelsea/1.png")
-    (score,) = compare(tmp_path / "photos", ["dino"], workers=1).scores
+    (score,) = compare(tmp_path / "photos", ["dino"], workers=1).extractors
     assert score.map == 1

@@ -40,7 +40,7 @@ class Fusion(Extractor):
     """Six blocks of local statistics, and a transform learned from the collection."""
 
     name = "fusion"
-    version = 2
+    version = 3
     summary = "Colour, texture and layout together, tuned to your photos; knows no objects"
 
     def extract(self, picture: Picture) -> Floats:

@@ -28,14 +28,14 @@ _HALVED_AT = 1.6
 # In a collection that varies in few ways, such as frames of one film, neighbours differ along the
 # very directions that matter: those must survive.
 _MOST_SHRUNK = 0.1
-_PULL = 2.5
+_PULL = 1.8
 _REACH_RANK = 16
 # Added to the anchors' total weight, so that a photo with no close anchor stays where it is.
-_INERTIA = 0.2
+_INERTIA = 0.1
 
 # The numbers of photos at which each step has half its effect.
 _SHRINK_FROM = 250
-_PULL_FROM = 30
+_PULL_FROM = 200
 _SCALE_FROM = 1.5
 # Differences from the mean shorter than the root of this are noise, and are not scaled up.
 _NOISE = 0.003
@@ -54,14 +54,18 @@ def learn(raw: Floats) -> dict[str, np.ndarray]:
         shrink = _shrinking(directions, _nearest(vectors))
         vectors = unit_length(directions @ shrink)
     anchors = _soft_unit_length(reduced[:_MOST_ANCHORS] @ shrink, slack)
-    return {
+    learned = {
         "mean": mean,
         "axes": axes @ shrink,
         "slack": slack,
-        "anchors": anchors,
+        "anchors": unit_length(anchors),
         "reaches": _reaches(anchors),
+        "targets": anchors,
         "pull": np.array(_PULL * count / (count + _PULL_FROM), dtype=np.float32),
     }
+    # An anchor pulls towards where it ends up itself. Otherwise an edited copy would be drawn to
+    # the place that its original has left.
+    return {**learned, "targets": _pulled(anchors, learned)}
 
 
 def project(raw: Floats, learned: Learned) -> Floats:
@@ -136,15 +140,14 @@ def _reaches(anchors: Floats) -> Floats:
 
 def _pulled(vectors: Floats, learned: Learned) -> Floats:
     """Each vector moved towards the anchors that resemble it, keeping its length."""
-    anchors = learned["anchors"]
-    cosines = unit_length(vectors) @ unit_length(anchors).T
+    cosines = unit_length(vectors) @ learned["anchors"].T
     np.clip(cosines, 0, 1, out=cosines)
     # Measured in each anchor's reach, so that two dense groups stay apart however alike they are.
     # The cap keeps the exponential clear of subnormal numbers, which are slow.
     apart = np.minimum((1 - cosines) / learned["reaches"], 15)
-    weights = cosines * cosines * cosines * np.exp(2 * (1 - apart))
+    weights = np.square(np.square(cosines)) * np.exp(2 * (1 - apart))
     # A photo's own anchor gets no weight, so anchors and other photos are treated alike.
     weights *= np.minimum(4 * apart, 1)
     total = weights.sum(axis=1, keepdims=True) + np.float32(_INERTIA)
-    moved = vectors + learned["pull"] * (weights @ anchors) / total
+    moved = vectors + learned["pull"] * (weights @ learned["targets"]) / total
     return np.asarray(unit_length(moved) * np.linalg.norm(vectors, axis=1, keepdims=True))
