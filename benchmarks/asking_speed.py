@@ -62,11 +62,12 @@ def blends(rows):
 
 
 def open_library(count):
+    fusion = get_extractor("fusion")
     blobs = {
-        store_name(get_extractor("fusion")): blends,
+        store_name(fusion): blends,
         glances.STORE: lambda rows: map(glance, (rows % CROPS).tolist()),
     }
-    return generate(CACHE / f"asking-{count}", count, blobs)
+    return generate(CACHE / f"asking-{count}-{fusion.version}", count, blobs)
 
 
 def main(count):

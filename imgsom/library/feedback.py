@@ -4,9 +4,9 @@ import numpy as np
 
 from imgsom.features import Floats
 
-_DISLIKE = -0.5
+_DISLIKE = -0.4
 _NOISE = 0.05
-_REACH = 2.0
+_REACH = 1.0
 _PUSH = 0.5
 _MOST_LEADS = 4
 

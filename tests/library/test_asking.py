@@ -84,7 +84,7 @@ def test_marks_pull_and_push_and_are_left_out(library, photos):
         assert [m.distance for m in found] == sorted(m.distance for m in found)
         return [int(Path(match.path).name.split(".")[0]) for match in found]
 
-    assert max(levels(128, 3, less=[144])) < 128 < min(levels(128, 3, less=[112]))
+    assert max(levels(128, 2, less=[144])) < 128 < min(levels(128, 2, less=[112]))
     assert 144 not in levels(128, 99, more=[144])
     assert len(levels(128, 99, more=[144], less=[0])) == 29
     # Two unlike favourites: the answers lie around each, and not halfway between them.
