@@ -52,9 +52,10 @@ def command(
 
     from imgsom.server.app import create_app
     from imgsom.server.guard import Access, host_name
-    from imgsom.server.listening import listen, serve
+    from imgsom.server.listening import listen, serve, share_heaps
     from imgsom.server.service import Service
 
+    share_heaps()
     host = host.strip("[] ") or "127.0.0.1"
     token = os.environ.get("IMGSOM_TOKEN", "").strip() or secrets.token_urlsafe(24)
     names = [host, *",".join(allow_host or ()).split(",")]

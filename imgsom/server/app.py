@@ -7,10 +7,11 @@ from typing import Any
 from fastapi import FastAPI
 from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
-from starlette.types import Scope
+from starlette.types import ASGIApp, Receive, Scope, Send
 from xstatic.pkg import leaflet
 
 from imgsom.server.guard import Access, Guard
+from imgsom.server.jobs import Jobs
 from imgsom.server.limits import BodyLimit
 from imgsom.server.replies import WEB, Json, Problem, explain_errors
 from imgsom.server.routes import ROUTERS
@@ -22,6 +23,18 @@ class _Assets(StaticFiles):
         response = await super().get_response(path, scope)
         response.headers["Cache-Control"] = "no-cache"  # kept, but checked: upgrades show at once
         return response
+
+
+class _Watched:
+    """Lets the page show the progress of a request that has to build something first."""
+
+    def __init__(self, app: ASGIApp, jobs: Jobs) -> None:
+        self.app = app
+        self.jobs = jobs
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self.jobs.watched():
+            await self.app(scope, receive, send)
 
 
 class _App(FastAPI):
@@ -52,6 +65,7 @@ def create_app(service: Service, access: Access) -> FastAPI:
     mimetypes.add_type("text/javascript", ".js")
     app.mount("/static/leaflet", _Assets(directory=leaflet.BASE_DIR))
     app.mount("/static", _Assets(directory=WEB / "static"))
+    app.add_middleware(_Watched, jobs=service.jobs)
     app.add_middleware(BodyLimit)
     app.add_middleware(Guard, access=access)
     return app

@@ -3,19 +3,21 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from imgsom.errors import ImgsomError, LibraryError
 from imgsom.library import IndexReport, Library
 
 _log = logging.getLogger("imgsom")
-_STAGE_SHOWN_SECONDS = 1.5
 _WATCH_SECONDS = 0.5
-_FIRST_REFRESH_SECONDS = 3.0
+_QUIET_SECONDS = 3.0
+_FIRST_REFRESH_SECONDS = 2.0
 # A refresh is followed by a pause this many times as long, which bounds what it costs an index.
 _PAUSE_FACTOR = 12
+_watched: ContextVar[object] = ContextVar("watched", default=None)
 
 
 class _Overtaken(Exception):
@@ -32,7 +34,7 @@ class Stage:
 def explained(error: BaseException) -> str:
     """What to tell the user about a failure in the background. The terminal gets the rest."""
     if isinstance(error, ImgsomError | OSError):
-        _log.warning("imgsom: %s", ascii(str(error))[1:-1])
+        _log.warning("imgsom: %s", "".join(filter(str.isprintable, str(error))))
         return str(error)
     if isinstance(error, MemoryError):
         return "not enough memory"
@@ -51,8 +53,7 @@ class Jobs:
         self._changed = threading.Condition()
         self._stopping = threading.Event()
         self._probe = threading.Lock()
-        self._job_stage: Stage | None = None
-        self._other_stage: tuple[Stage | None, float] = None, 0.0
+        self._stages: dict[object, Stage] = {}
         self._worker = threading.Thread(target=self._work, name="imgsom-jobs", daemon=True)
         self._watcher = threading.Thread(target=self._watch, name="imgsom-watch", daemon=True)
 
@@ -89,38 +90,47 @@ class Jobs:
 
     @property
     def stage(self) -> Stage | None:
-        other, since = self._other_stage
-        return self._job_stage or (
-            other if time.monotonic() - since < _STAGE_SHOWN_SECONDS else None
-        )
+        """Of the watched work that has been going on longest."""
+        return next(iter(self._stages.copy().values()), None)
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Show the progress of what is done inside, until it ends."""
+        work = object()
+        before = _watched.set(work)
+        try:
+            yield
+        finally:
+            _watched.reset(before)
+            self._stages.pop(work, None)
 
     def progress(self, stage: str, done: int, total: int | None) -> None:
         if self._stopping.is_set():
             raise LibraryError("the server is stopping")
-        thread = threading.current_thread()
-        if thread is self._worker and self._is_running:
-            self._job_stage = Stage(stage, done, total)
-        elif thread is self._worker and self._waiting:
+        if (work := _watched.get()) is not None:
+            self._stages[work] = Stage(stage, done, total)
+        elif self._waiting and threading.current_thread() is self._worker:
             raise _Overtaken
-        elif thread is not self._watcher:
-            self._other_stage = Stage(stage, done, total), time.monotonic()
+
+    def _is_called(self) -> bool:
+        return bool(self._waiting) or self._stopping.is_set()
 
     def _work(self) -> None:
         has_news = False
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._waiting or self._stopping.is_set())
+                self._changed.wait_for(self._is_called)
                 if self._stopping.is_set():
                     return
                 self._is_running = True
                 job = self._waiting.pop(next(iter(self._waiting)))
             try:
-                report = job()
+                with self.watched():
+                    report = job()
                 self.error = None
                 has_news = has_news or bool(report.added or report.updated)
             except Exception as error:
                 self.error = None if self._stopping.is_set() else explained(error)
-            self._job_stage = None
             self._is_running = False
             if has_news and not self._waiting:
                 has_news = not self._prepare()
@@ -128,7 +138,7 @@ class Jobs:
     def _prepare(self) -> bool:
         """In spare time, do what the first colour or sketch query would have to wait for."""
         with self._changed:
-            if self._changed.wait_for(lambda: self._waiting, _FIRST_REFRESH_SECONDS):
+            if self._changed.wait_for(self._is_called, _QUIET_SECONDS):
                 return False
         try:
             self._library.prepare_asking()

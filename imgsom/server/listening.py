@@ -1,9 +1,11 @@
 """Binding a port, and serving on it until told to stop."""
 
+import ctypes
 import errno
 import os
 import signal
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from types import FrameType
@@ -14,6 +16,14 @@ from starlette.types import ASGIApp
 from imgsom.errors import InputError
 
 _GRACE_SECONDS = 2
+_M_ARENA_MAX = -8
+
+
+def share_heaps() -> None:
+    """Call before starting threads. glibc would give each a heap: a gigabyte or more in all."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
 
 
 def listen(host: str, port: int, *, or_any: bool = False) -> socket.socket:

@@ -85,7 +85,8 @@ class Mosaics:
     def _arrange(self, extractor: str, shelf: _Shelf) -> None:
         started = time.monotonic()
         try:
-            photo_map = self._library.map(extractor)
+            with self._jobs.watched():
+                photo_map = self._library.map(extractor)
             if not shelf.kept or shelf.kept[-1].version != photo_map.version:
                 shelf.kept.append(Mosaic(photo_map.version, self._library.mosaic(photo_map)))
                 shelf.pause_until = started + (time.monotonic() - started) * _PAUSE_FACTOR

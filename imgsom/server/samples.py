@@ -17,18 +17,18 @@ from imgsom.library import Progress
 
 # File, the name of its crops, how many, and the hues (in turns) that it is graded to.
 _SOURCES: list[tuple[str, str, int, tuple[float, float] | None]] = [
-    ("astronaut.png", "astronaut", 54, None),
-    ("chelsea.png", "cat", 66, None),
-    ("coffee.png", "coffee", 66, None),
-    ("rocket.jpg", "rocket", 66, None),
-    ("hubble_deep_field.jpg", "galaxies", 30, None),
-    ("retina.jpg", "retina", 24, None),
-    ("ihc.png", "tissue", 30, None),
-    ("camera.png", "photographer", 66, (0.47, 0.60)),
-    ("grass.png", "grass", 54, (0.17, 0.36)),
-    ("gravel.png", "gravel", 48, (0.45, 0.58)),
-    ("brick.png", "bricks", 42, (-0.06, 0.06)),
-    ("coins.png", "coins", 54, (0.09, 0.15)),
+    ("astronaut.png", "astronaut", 84, None),
+    ("chelsea.png", "cat", 84, None),
+    ("coffee.png", "coffee", 90, None),
+    ("rocket.jpg", "rocket", 78, None),
+    ("hubble_deep_field.jpg", "galaxies", 24, None),
+    ("retina.jpg", "retina", 18, None),
+    ("ihc.png", "tissue", 24, None),
+    ("camera.png", "photographer", 60, (0.50, 0.62)),
+    ("grass.png", "grass", 42, (0.18, 0.33)),
+    ("gravel.png", "gravel", 30, (0.42, 0.55)),
+    ("brick.png", "bricks", 24, (0.0, 0.06)),
+    ("coins.png", "coins", 42, (0.09, 0.14)),
 ]
 SAMPLES = sum(count for _, _, count, _ in _SOURCES)
 _SIZE = 480, 360
@@ -47,7 +47,7 @@ def write_samples(folder: Path, progress: Progress) -> None:
         for number in range(1, count + 1):
             picture = _crop(source, random)
             if hues:
-                picture = _tinted(picture, random.uniform(*hues), random.uniform(0.3, 0.7))
+                picture = _tinted(picture, random.uniform(*hues), random.uniform(0.2, 0.45))
             curve = (np.linspace(0, 1, 256) ** random.uniform(0.65, 1.2) * 255).astype(np.uint8)
             path = _path(folder, name, number)
             if not path.exists():
@@ -60,11 +60,12 @@ def write_samples(folder: Path, progress: Progress) -> None:
 
 def _crop(source: Picture, random: np.random.Generator) -> Picture:
     height, width = source.shape[:2]
-    scale = min(width / _SIZE[0], height / _SIZE[1]) * random.uniform(0.5, 0.95)
+    scale = min(width / _SIZE[0], height / _SIZE[1]) * random.uniform(0.35, 0.95)
     kept_width, kept_height = (round(side * scale) for side in _SIZE)
-    top = round(random.beta(1.5, 2) * (height - kept_height))
-    left = round(random.beta(1.5, 1.5) * (width - kept_width))
+    top = round(random.beta(1, 1.4) * (height - kept_height))
+    left = round(random.uniform() * (width - kept_width))
     crop = source[top : top + kept_height, left : left + kept_width]
+    crop = crop[:, :: random.choice((-1, 1))]
     return cast(Picture, cv2.resize(crop, _SIZE, interpolation=cv2.INTER_CUBIC))
 
 

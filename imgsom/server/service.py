@@ -44,7 +44,6 @@ class Service:
         """Outside pictures that are in memory at once."""
         self._roots = roots
         self._views = Cache[bytes | None](48 * MEBIBYTE, lambda view: len(view) if view else None)
-        self._counted = -1, 0
 
     def __enter__(self) -> Self:
         # Uploads too: a killed server may have acknowledged some that it never indexed.
@@ -58,14 +57,6 @@ class Service:
         self.jobs.stop()
         self.jobs.join(_STOP_SECONDS)
         self.library.close()
-
-    def count(self) -> tuple[int, int]:
-        """The library's revision and its number of photos, counted once for each revision."""
-        revision = self.library.revision()
-        counted = self._counted
-        if counted[0] != revision:
-            counted = self._counted = revision, len(self.library)
-        return counted
 
     def mapped(self) -> list[str]:
         """The extractors that have a map."""

@@ -21,6 +21,7 @@ TILE_SIDE = 256
 DEEPEST_ZOOM = 10
 _BACKGROUNDS: dict[Theme, int] = {"light": 240, "dark": 16}  # the page's --stage
 _LONGEST_READ = 4096
+_FEW_SLOTS = 4000
 _FIRST_ZOOM_WITH_GAPS = 6
 
 
@@ -44,9 +45,9 @@ class Tiles:
         return self._tiles.get(key, lambda: self._draw(mosaic, zoom, x, y, _BACKGROUNDS[theme]))
 
     def _draw(self, mosaic: Mosaic, zoom: int, x: int, y: int, grey: int) -> Tile:
-        # Once pictures have to be decoded, twice the pixels cost little, and keep a tile sharp
-        # on a dense screen and between two zoom levels.
-        density = 1 if 2**zoom <= PREVIEW_SIDE else 2
+        # Twice the pixels keep a tile sharp on a dense screen and between two zoom levels. They
+        # cost little where the pictures are few, or have to be decoded anyway.
+        density = 2 if 2**zoom > PREVIEW_SIDE or mosaic.slots.size <= _FEW_SLOTS else 1
         side, pixels = density * 2**zoom, density * TILE_SIDE
         top, left = y * pixels, x * pixels
         count = max(1, pixels // side)
@@ -70,10 +71,10 @@ class Tiles:
     def _sharp_square(self, photo: Photo, side: int) -> tuple[Picture, bool]:
         def make() -> tuple[Picture, bool]:
             shorter, longer = sorted((photo.width, photo.height))
-            original = None
+            stored, original = self._library.thumbnail(photo), None
             if longer > LONGEST_SIDE:
                 original = self._library.view(photo, min(side * longer // shorter, _LONGEST_READ))
-            picture = unpack(original or self._library.thumbnail(photo))
+            picture = unpack(original or stored)
             kept = square(picture, min(side, *picture.shape[:2]))
             enlarged = cv2.resize(kept, (side, side), interpolation=cv2.INTER_CUBIC)
             return cast(Picture, enlarged), original is not None or longer <= LONGEST_SIDE

@@ -99,7 +99,7 @@ def skipped(
 def extractors(service: Served) -> Json:
     """The ways to compare photos, and which have a map. Builds nothing."""
     built = service.mapped()
-    is_small = service.count()[1] <= _QUICKLY_MAPPED
+    is_small = len(service.library) <= _QUICKLY_MAPPED
     states = []
     for name in extractor_names():
         with suppress(ExtractorError):  # a broken plug-in says why when it is asked for
@@ -150,5 +150,5 @@ def _samples(service: Service) -> Path:
 
 def _status(service: Service) -> Status:
     busy = service.jobs.busy  # first, so that a count beside `busy: false` is the final one
-    revision, photos = service.count()
+    revision, photos = service.library.revision(), len(service.library)
     return Status(photos, busy, revision, service.jobs.stage, service.jobs.error)

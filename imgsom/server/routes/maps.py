@@ -61,7 +61,7 @@ def state(service: Served, extractor: ExtractorName = None) -> Json:
     name = extractor_named(extractor).name
     busy = service.jobs.busy
     # A first index publishes its own map, once it has enough photos to be worth a look.
-    if not service.count()[1] or (busy and not service.mapped()):
+    if not len(service.library) or (busy and not service.mapped()):
         return Json(MapState(name, None, 0, 0, final=not busy, error=None))
     shown = service.mosaics.latest(name)
     version = shown.mosaic.version if shown.mosaic else None
@@ -125,7 +125,7 @@ def cells(
 def arranged(service: Service, extractor: str | None, version: str | None) -> Mosaic:
     name = extractor_named(extractor).name
     mosaic = service.mosaics.kept(name, version)
-    if mosaic is None and service.count()[1]:
+    if mosaic is None and len(service.library):
         mosaic = service.mosaics.latest(name).mosaic
     if mosaic is None:
         raise NotFoundError("the mosaic is not arranged yet; `/api/map` says when it is")

@@ -52,10 +52,11 @@ def thumbnail(service: Served, id: PhotoId, v: Stamp = None) -> Response:
 def large(service: Served, id: PhotoId, v: Stamp = None) -> Response:
     """Any format as a JPEG of at most 2,048 pixels a side; the stored picture if it is offline."""
     found = service.library.photo(id)
+    stored = service.library.thumbnail(found)  # first: it may be deleted while the original is read
     view = (
         service.view(found, LARGE_SIDE) if max(found.width, found.height) > LONGEST_SIDE else None
     )
-    return jpeg(view or service.library.thumbnail(found), lasting=bool(view) and v == stamp(found))
+    return jpeg(view or stored, lasting=bool(view) and v == stamp(found))
 
 
 @router.delete("/{id}", status_code=204, response_class=Response)

@@ -26,7 +26,8 @@ export function showCells(map, view) {
   setStyles(grid, { "--columns": columns, "--rows": rows, "--shift": isHex ? 0.5 : 0 });
   const ridge = ridgeScale(map.cells);
   const focused = [...grid.children].indexOf(document.activeElement);
-  grid.replaceChildren(...map.cells.map((cell) => cellElement(cell, isHex, isPictured, ridge)));
+  const style = (cell) => ({ ...regionStyle(map.cells, cell, isHex), "--ridge": `${ridge(cell.height)}%` });
+  grid.replaceChildren(...map.cells.map((cell) => cellElement(cell, style(cell), isHex, isPictured)));
   markCells(results);
   markOpen(state());
   grid.children[focused]?.focus({ preventScroll: true });
@@ -47,15 +48,22 @@ function ridgeScale(cells) {
   return (height) => Math.min(100, Math.round((100 * (height - heights[0])) / span));
 }
 
-function cellElement({ cell, count, region, height, thumbnail }, isHex, isPictured, ridge) {
-  const attributes = {
-    class: isHex && Math.floor(cell / columns) % 2 ? "cell shifted" : "cell",
-    style: {
-      "--hue": (region * 137.5 + 30) % 360,
-      "--tone": [0.72, 0.56, 0.84][region % 3],
-      "--ridge": `${ridge(height)}%`,
-    },
+/** A region's colour, and on which sides of this cell it ends. */
+function regionStyle(cells, { cell, region }, isHex) {
+  const ends = (other, isEdge) => Number(isHex || isEdge || cells[other]?.region !== region);
+  return {
+    "--hue": (region * 137.5 + 30) % 360,
+    "--tone": [0.72, 0.58, 0.82][region % 3],
+    "--up": ends(cell - columns, false),
+    "--down": ends(cell + columns, false),
+    "--left": ends(cell - 1, cell % columns === 0),
+    "--right": ends(cell + 1, cell % columns === columns - 1),
   };
+}
+
+function cellElement({ cell, count, region, thumbnail }, style, isHex, isPictured) {
+  const isShifted = isHex && Math.floor(cell / columns) % 2;
+  const attributes = { class: isShifted ? "cell shifted" : "cell", style };
   if (!count) return element("span", attributes);
   const label = `Cell ${cell}, ${counted(count, "photo")}, region ${region + 1}`;
   const link = element(
@@ -71,7 +79,7 @@ function legend({ cells, total }, view) {
   const regions = new Set(cells.map(({ region }) => region)).size;
   const parts = {
     clusters: ["Each cell shows its most typical photo and how many it holds. Open one to see them."],
-    regions: [`${counted(regions, "region")}: neighbouring cells that look alike share a colour.`],
+    regions: [`${counted(regions, "region")}: neighbouring cells that look alike share a frame.`],
     "u-matrix": ["Like its neighbours", element("span", { class: "ramp" }), "Unlike them: a border between clusters"],
   }[view];
   const cut = ` These are the first ${number(cells.length)} of ${counted(total, "cell")}.`;

@@ -19,7 +19,7 @@ const note = (text, kind = "muted") => element("p", { class: kind }, text);
 
 const render = latest(
   async (signal) => {
-    const { photo, picture, region } = state();
+    const { photo, picture } = state();
     byId("rows").replaceChildren();
     byId("choices").replaceChildren();
     byId("query").hidden = true;
@@ -30,8 +30,8 @@ const render = latest(
     const shown = photo ? await get(`/api/images/${Number(photo)}`, {}, signal) : await preview(picture, signal);
     const name = fileName(shown.path ?? shown.name);
     Object.assign(byId("query"), { src: shown.thumbnail ?? shown.url, alt: name, hidden: false });
-    byId("lead").textContent = `What each one finds most like ${region ? "a region of " : ""}${name}, the nearest first.`;
-    await showRows({ photo, picture, region }, signal);
+    byId("lead").textContent = `What each one finds most like ${name}, the nearest first.`;
+    await showRows({ photo, picture }, signal);
   },
   (error) => (byId("lead").textContent = sentence(error.message)),
 );

@@ -19,7 +19,7 @@ export const map = L.map("map", {
   zoomSnap: 0,
   minZoom: -4,
   maxZoom: DEEPEST_ZOOM,
-  wheelPxPerZoomLevel: 40,
+  wheelPxPerZoomLevel: 70,
   zoomAnimation: !isCalm,
   fadeAnimation: false,
 }).setView([0, 0], 0);
@@ -63,9 +63,10 @@ export function repair() {
 function lookAsAddressed() {
   if (!isVisible()) return;
   const at = state().at?.split(",").map(Number);
-  isWhole = !(at?.length === 3 && at.every(Number.isFinite));
+  const isGiven = at?.length === 3 && at.every(Number.isFinite);
+  isWhole = !isGiven;
   settle();
-  if (!isWhole) map.setView(point(at[1], at[2]), at[0], { animate: false });
+  if (isGiven) map.setView(point(at[1], at[2]), at[0], { animate: false });
 }
 
 export function jumpTo([row, column]) {
@@ -84,11 +85,11 @@ function wholeZoom() {
 }
 
 /** After the mosaic or its frame has changed: limit the zoom, and keep the whole in view if it was. */
-function settle() {
+function settle({ animate = false } = {}) {
   if (!isVisible()) return;
   // The option itself, because `setMinZoom` would start a zoom of its own.
   map.options.minZoom = wholeZoom();
-  if (isWhole || map.getZoom() < wholeZoom()) showWhole({ animate: false });
+  if (isWhole || map.getZoom() < wholeZoom()) showWhole({ animate });
 }
 
 function showWhole(options) {
@@ -115,16 +116,17 @@ map.on("moveend", () => {
   noteView();
 });
 
-function fitFrame() {
+function fitFrame(options) {
   if (!byId("map").clientHeight) return;
   isResizing = true;
   map.invalidateSize({ animate: false });
-  settle();
+  settle(options);
   isResizing = false;
 }
 
 // Late, so that when a click opens the panel, its results do not queue behind new tiles.
-new ResizeObserver(debounced(fitFrame, 120)).observe(byId("map"));
+// Animated, because Leaflet then keeps the old tiles until it has the new ones.
+new ResizeObserver(debounced(() => fitFrame({ animate: true }), 120)).observe(byId("map"));
 
 addEventListener("popstate", lookAsAddressed);
 onTheme(() => shown && !byId("mosaic").hidden && showMosaic(shown));

@@ -49,7 +49,8 @@ function turnTo(kind) {
   for (const task of [showSubject, showGroup, showResults]) task.cancel();
   setMarks("query", []);
   setMarks("results", []);
-  const hadFocus = panel.contains(document.activeElement);
+  // Focus falls to the body when the part of the panel that had it is hidden.
+  const hadFocus = panel.contains(document.activeElement) || document.activeElement === document.body;
   if (!hadFocus) opener = document.activeElement;
   panel.hidden = !kind;
   for (const id of ["subject", "colours", "sketch", "group"]) byId(id).hidden = id !== kind;

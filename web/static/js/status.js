@@ -26,7 +26,7 @@ export const poll = latest(async (signal) => {
   clearTimeout(timer);
   const status = await get("/api/status", {}, signal);
   const hasEnded = current?.busy && !status.busy;
-  const isNews = wasLost || hasEnded || current?.revision !== status.revision;
+  const isNews = wasLost || hasEnded || ["revision", "photos"].some((key) => current?.[key] !== status[key]);
   current = status;
   wasLost = false;
   show(status);
@@ -54,7 +54,7 @@ function again(milliseconds) {
 function show({ busy, stage, error, photos }) {
   const { name, done, total } = stage ?? { name: "Indexing" };
   const count = total ? `${number(done)} of ${number(total)}` : number(done || photos || "");
-  byId("activity").hidden = !busy && !total;
+  byId("activity").hidden = !busy && !stage;
   byId("activity-text").textContent = total || done || !stage ? `${name} ${count}` : name;
   if (total) byId("activity-progress").value = done / total;
   else byId("activity-progress").removeAttribute("value");

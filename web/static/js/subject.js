@@ -69,7 +69,7 @@ onRoute((now) => {
   region = now.region?.split(",").map(Number);
   placeBox(regionBox, region);
   byId("region").setAttribute("aria-pressed", Boolean(region));
-  byId("compare").href = url("/compare", { photo: now.photo, picture: now.picture, region: now.region });
+  byId("compare").href = url("/compare", { photo: now.photo, picture: now.picture });
 });
 
 dragBox(byId("picture"), regionBox, (box) => searchRegion(box));

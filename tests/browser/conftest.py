@@ -1,0 +1,78 @@
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.serving import Server, arranged, photos_of, settle, write_families
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="package")
+def chromium():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    if path is None:
+        pytest.skip("there is no Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def new_page(chromium):
+    """Makes pages. An error in the console, or a request to another host, fails the test."""
+    pages = []
+
+    def make(**options):
+        options = {"viewport": {"width": 1280, "height": 800}, "locale": "en-GB"} | options
+        page = chromium.new_page(permissions=["clipboard-read", "clipboard-write"], **options)
+        page.set_default_timeout(30_000)
+        page.faults = []
+
+        def on_console(line):
+            if line.type == "error":
+                page.faults.append(f"{line.location['url']} {line.text}")
+
+        page.on("console", on_console)
+        page.on("pageerror", lambda error: page.faults.append(error.stack))
+        home = ("http://127.0.0.1:", "blob:", "data:")
+        page.on("request", lambda one: one.url.startswith(home) or page.faults.append(one.url))
+        pages.append(page)
+        return page
+
+    yield make
+    faults = [fault for page in pages for fault in page.faults]
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+@pytest.fixture
+def start(page, tmp_path):
+    """`start(*folders)` serves a new library, and opens it in `page` once it is indexed."""
+    with ExitStack() as stack:
+
+        def started(*folders, **options):
+            server = stack.enter_context(Server(tmp_path / "library", *folders, **options))
+            settle(server.client)
+            page.goto(server.link)
+            return server
+
+        yield started
+        page.goto("about:blank")  # or it would report the server's going
+
+
+@pytest.fixture(scope="package")
+def server(chromium, tmp_path_factory):
+    """Of a library with the families of photos. Tests leave its photos as they are."""
+    home = tmp_path_factory.mktemp("browsed")
+    with Server(home / "library", write_families(home / "photos")) as server:
+        settle(server.client)
+        server.mosaic = arranged(server.client)
+        server.photos = photos_of(server.client)
+        yield server
