@@ -81,7 +81,7 @@ class _Cells:
         # time lapse) is then read only around the query's own place, which bounds the work.
         self.axis = rng.standard_normal(vectors.shape[1]).astype(np.float32)
         self.axis /= np.linalg.norm(self.axis) * 2.1
-        keys = cell + np.asarray(members @ self.axis, np.float64)
+        keys = np.add(cell, members @ self.axis, dtype=np.float64)
         self.order = np.argsort(keys, kind="stable")
         self.keys, self.members, self.turns = (
             keys[self.order],
@@ -121,7 +121,15 @@ class _Cells:
         spans[query, probe] = np.stack([first, first + 2 * self.reach], axis=1)
         scores = np.full((len(queries), _SHORTLIST), 0.4, np.float32)
         found = np.full(scores.shape, -1)
-        scan_cells(turned, turn, spans, self.members, scores, found)
+        scan_cells(
+            turned,
+            turn,
+            spans,
+            np.argsort(cell, axis=None, kind="stable"),
+            self.members,
+            scores,
+            found,
+        )
         return np.divmod(found, 8)
 
 

@@ -7,6 +7,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+# Of a descriptor. As a constant, it lets the compiler unroll the product.
+_DIMENSIONS = 64
+
 Array = NDArray[Any]
 Count = int | np.int64
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -19,31 +22,38 @@ def _compiled(function: _Function) -> _Function:
 
 @_compiled
 def scan_cells(
-    queries: Array, turns: Array, spans: Array, members: Array, scores: Array, found: Array
+    queries: Array,
+    turns: Array,
+    spans: Array,
+    order: Array,
+    members: Array,
+    scores: Array,
+    found: Array,
 ) -> None:
     """Keep each query's best members, in falling order, in `scores` and `found` (n, k).
 
     Query i, turned as `queries[i, turns[i, p]]`, meets the rows `spans[i, p]` of `members`.
+    `order` sorts these meetings by cell, which keeps the members in the processor's cache.
     A find is stored as 8 * row + turn.
     """
-    last = scores.shape[1] - 1
-    for i in range(len(queries)):
-        for probe in range(turns.shape[1]):
-            turn = turns[i, probe]
-            query = queries[i, turn]
-            for row in range(spans[i, probe, 0], spans[i, probe, 1]):
-                member = members[row]
-                score = np.float32(0)
-                for d in range(len(query)):
-                    score += query[d] * member[d]
-                if score > scores[i, last]:
-                    place = last
-                    while place > 0 and scores[i, place - 1] < score:
-                        scores[i, place] = scores[i, place - 1]
-                        found[i, place] = found[i, place - 1]
-                        place -= 1
-                    scores[i, place] = score
-                    found[i, place] = 8 * row + turn
+    assert members.shape[1] == _DIMENSIONS
+    last, probes = scores.shape[1] - 1, turns.shape[1]
+    for visit in order:
+        i, probe = visit // probes, visit % probes
+        turn, least = turns[i, probe], scores[i, last]
+        for row in range(spans[i, probe, 0], spans[i, probe, 1]):
+            score = np.float32(0)
+            for d in range(_DIMENSIONS):
+                score += queries[i, turn, d] * members[np.uint64(row), d]
+            if score > least:
+                place = last
+                while place > 0 and scores[i, place - 1] < score:
+                    scores[i, place] = scores[i, place - 1]
+                    found[i, place] = found[i, place - 1]
+                    place -= 1
+                scores[i, place] = score
+                found[i, place] = 8 * row + turn
+                least = scores[i, last]
 
 
 @_compiled

@@ -36,7 +36,7 @@ VIEWS = np.array(
 # Cosine waves up to these frequencies describe brightness, edge strength and edge direction.
 _WAVES = 6
 _FREQUENCY = np.hypot(*np.indices((_WAVES, _WAVES)))
-_KEPT = np.stack([(_FREQUENCY > 0) & (limit >= _FREQUENCY) for limit in (5.1, 4.2, 4)])
+_KEPT = np.stack([(_FREQUENCY > 0) & (limit >= _FREQUENCY) for limit in (5.1, 4.3, 4.2)])
 _WEIGHTS = ((_FREQUENCY + 1) ** 0.4 * np.reshape([1, 1.3, 1.3], (3, 1, 1)))[_KEPT]
 
 

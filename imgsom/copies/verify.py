@@ -57,9 +57,14 @@ def verify(outer: Picture, inner: Picture, guess: Placement) -> Verdict | None:
 
 
 def _is_plain(picture: Picture) -> bool:
-    """Whether the picture is two flat areas, as a drawn shape or a night sky is."""
-    counts = np.bincount(picture[::4, ::4, 1].ravel() >> 3, minlength=2)
-    return bool(np.sort(counts)[-2:].sum() > 0.93 * counts.sum())
+    """Whether the picture is a few flat areas, as a drawn shape is, or mere stripes or ramps."""
+    levels = picture[::4, ::4, 1].astype(np.int16)
+    counts = np.bincount(levels.ravel() >> 3, minlength=3)
+    if np.sort(counts)[-3:].sum() > 0.95 * levels.size:
+        return True
+    # Zero wherever the level is a function of the row plus a function of the column.
+    twist = levels[1:, 1:] - levels[1:, :-1] - levels[:-1, 1:] + levels[:-1, :-1]
+    return bool(np.abs(twist).max() <= 4)
 
 
 def _soften(picture: Picture, finer: float) -> NDArray[Any]:

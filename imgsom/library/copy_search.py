@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
 
@@ -39,6 +39,8 @@ CREATE TABLE IF NOT EXISTS found (id INTEGER PRIMARY KEY, among BLOB, groups TEX
 """
 
 _Question = tuple[int, int, copies.Placement]
+# Questions are sorted, so those about one outer picture come in a row.
+_unpack_again = lru_cache(1)(unpack)
 
 
 def copy_groups(context: Context) -> list[list[int]]:
@@ -162,5 +164,5 @@ def _answered(context: Context, questions: list[_Question]) -> Iterator[tuple[An
 
 def _verify(item: tuple[bytes, bytes, bytes]) -> tuple[bytes | None, int | None]:
     outer, inner, guess = item
-    verdict = copies.verify(unpack(outer), unpack(inner), np.frombuffer(guess).reshape(3, 3))
+    verdict = copies.verify(_unpack_again(outer), unpack(inner), np.frombuffer(guess).reshape(3, 3))
     return (verdict.placement.tobytes(), verdict.marred) if verdict else (None, None)

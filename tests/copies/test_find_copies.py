@@ -50,6 +50,13 @@ def test_flat_colours_shapes_and_deep_greys_make_no_groups():
     assert groups_of([*flats, *edits.shapes(), *edits.deep_greys(np.random.default_rng(3))]) == []
 
 
+def test_small_ramps_and_stripes_make_no_groups():
+    ramp = np.tile(np.linspace(0, 1, 64), (64, 1))
+    stripes = [0.5 + 0.5 * np.sin(ramp * waves) for waves in (20, 22, 24)]
+    planes = [ramp, ramp.T, 0.8 * ramp, (ramp + ramp.T) / 2, (ramp + ramp.T[::-1]) / 2, *stripes]
+    assert groups_of([Image.fromarray((p * 65535).astype(np.uint16)) for p in planes]) == []
+
+
 def test_a_recoloured_picture_is_not_a_copy():
     image = photo("astronaut")
     assert groups_of([image, Image.merge("RGB", image.split()[::-1])]) == []
