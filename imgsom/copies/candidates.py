@@ -25,10 +25,10 @@ from imgsom.copies.signature import (
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 _BLOCK = 256
-_PROBES = 64
-_SHORTLIST = 48
+# Cells to read, and finds to keep.
+_WIDE, _NARROW = (60, 44), (6, 4)
 # The least score at which a picture's best, second best, ... find is aligned with it.
-_MIN_SCORES = np.array([0.55, 0.65, 0.72, 0.72, 0.72, 0.8] + [np.inf] * (_SHORTLIST - 6))
+_MIN_SCORES = np.array([0.55, 0.65, 0.72, 0.72, 0.72, 0.8, np.inf])
 _MAX_MISFIT = 0.38
 
 
@@ -103,11 +103,11 @@ class _Cells:
             np.divmod(np.concatenate([(p @ self.centres).argmax(axis=1) for p in parts]), 8)
         )
 
-    def search(self, queries: Floats) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """Each query's best rows of `members` (-1 where too few), with the query's turn."""
+    def search(self, queries: Floats, probes: int, count: int) -> NDArray[np.int64]:
+        """Each query's best finds as 8 * row of `members` + the query's turn, or -1."""
         from imgsom.copies.kernels import scan_cells
 
-        probes = min(_PROBES, self.centres.shape[1])
+        probes = min(probes, self.centres.shape[1])
         nearest = np.argpartition(queries @ self.centres, -probes, axis=1)[:, -probes:]
         cell, turn = np.divmod(nearest, 8)
         turned = np.ascontiguousarray((queries @ descriptor_turns()).swapaxes(0, 1))
@@ -119,7 +119,7 @@ class _Cells:
         first, end = spans[query, probe].T
         first = np.clip(middle - self.reach, first, end - 2 * self.reach)
         spans[query, probe] = np.stack([first, first + 2 * self.reach], axis=1)
-        scores = np.full((len(queries), _SHORTLIST), 0.4, np.float32)
+        scores = np.full((len(queries), count), 0.4, np.float32)
         found = np.full(scores.shape, -1)
         scan_cells(
             turned,
@@ -130,7 +130,7 @@ class _Cells:
             scores,
             found,
         )
-        return np.divmod(found, 8)
+        return found
 
 
 def _turned(vectors: Floats, turns: NDArray[np.int64]) -> Floats:
@@ -150,9 +150,11 @@ def _propose_block(signatures: Signatures, block: slice, cells: _Cells) -> tuple
     from imgsom.copies.kernels import align_signatures
 
     views = describe(signatures[block])
-    # Between the whole frame and its crops, so that one search finds either.
-    query = 0.3 * views[:, 0] + 0.7 * views[:, 1:].mean(axis=1)
-    rows, query_turns = cells.search(query)
+    # A wide search for crops, and a narrow one that picks the same frame out of many look-alikes.
+    near = cells.search(views[:, 1:].mean(axis=1) + 0.3 * views[:, 0], *_WIDE)
+    same = cells.search(views[:, 0], *_NARROW)
+    near[(near[:, :, None] == same[:, None]).any(axis=2)] = -1
+    rows, query_turns = np.divmod(np.hstack([same, near]), 8)
     outer = np.arange(block.start, block.start + len(views))[:, None]
     inner = cells.order[rows]
     turns = _RELATIVE[query_turns, cells.turns[rows]]
@@ -160,7 +162,7 @@ def _propose_block(signatures: Signatures, block: slice, cells: _Cells) -> tuple
     view_scores = facing.reshape(*inner.shape, -1) @ views.swapaxes(1, 2)
     scores = np.where((rows < 0) | (inner == outer), 0, view_scores.max(axis=2))
     ranks = np.argsort(np.argsort(-scores, axis=1, kind="stable"), axis=1)
-    chosen = scores > _MIN_SCORES[ranks]
+    chosen = scores > _MIN_SCORES.take(ranks, mode="clip")
     pairs = np.stack([np.broadcast_to(outer, inner.shape)[chosen], inner[chosen]], axis=1)
     placements = VIEWS[view_scores[chosen].argmax(axis=1)] @ TURNS[turns[chosen]]
     misfits = np.empty(len(pairs))

@@ -1,19 +1,21 @@
 """The methods of `Library` for finding duplicates and outliers, sampling and exporting."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from imgsom.errors import InputError, NotFoundError
 from imgsom.library import curation, decisions, export
-from imgsom.library.core import Folder, LibraryCore
-from imgsom.library.curation import Pick
+from imgsom.library.core import Folder, LibraryCore, extractor_named
+from imgsom.library.curation import Outlier, Pick
 from imgsom.library.database import Ids
 from imgsom.library.duplicates import Review, Status, find_leaks, find_reviews
 from imgsom.library.export import Exported
 from imgsom.library.maps import PhotoMap
 from imgsom.library.redundant import Redundant, find_redundant
-from imgsom.library.results import Group
+from imgsom.library.results import Group, Photo
+from imgsom.library.vectors import raw_vectors
 
 
 class Curating(LibraryCore):
@@ -73,15 +75,27 @@ class Curating(LibraryCore):
 
     # Data sets
 
-    def outliers(self, n: int = 20, extractor: str | None = None) -> list[Pick]:
-        """The `n` pictures that fit the map worst, the worst first."""
+    def outliers(self, n: int = 20, extractor: str | None = None) -> list[Outlier]:
+        """The `n` pictures that differ most from those around them on the map, the worst first."""
         photo_map = self.map(extractor)
-        return self._picks(photo_map, curation.worst_fitting(photo_map, _count(n, photo_map)))
+        count = _count(n, photo_map)
+        raw = partial(raw_vectors, self.context, extractor_named(extractor))
+        distances = curation.misfits(photo_map, raw)
+        rows = np.argsort(-distances, kind="stable")[:count]
+        contents = photo_map.column("contents")[rows]
+        distance_of = dict(zip(contents.tolist(), distances[rows].tolist(), strict=True))
+        return [
+            Outlier(photo.id, photo.path, cell, distance_of[photo.content])
+            for photo, cell in self._placed(photo_map, contents)
+        ]
 
     def sample(self, n: int, extractor: str | None = None) -> list[Pick]:
         """`n` different pictures spread over the map, or all if there are fewer."""
         photo_map = self.map(extractor)
-        return self._picks(photo_map, curation.diverse(photo_map, _count(n, photo_map)))
+        contents = curation.diverse(photo_map, _count(n, photo_map))
+        return [
+            Pick(photo.id, photo.path, cell) for photo, cell in self._placed(photo_map, contents)
+        ]
 
     def export(
         self,
@@ -117,16 +131,10 @@ class Curating(LibraryCore):
         )
         return Exported(places, skipped)
 
-    def _picks(self, photo_map: PhotoMap, contents: Ids) -> list[Pick]:
+    def _placed(self, photo_map: PhotoMap, contents: Ids) -> list[tuple[Photo, int]]:
         photos = self.photos_showing(contents)
-        everything = photo_map.column("contents")
-        order = np.argsort(everything)
-        rows = order[everything[order].searchsorted([photo.content for photo in photos])]
-        cells, errors = (photo_map.column(name)[rows].tolist() for name in ("cells", "errors"))
-        return [
-            Pick(photo.id, photo.path, cell, error)
-            for photo, cell, error in zip(photos, cells, errors, strict=True)
-        ]
+        cells = photo_map.cells_of(np.array([photo.content for photo in photos], np.int64))
+        return list(zip(photos, cells.tolist(), strict=True))
 
 
 def _count(n: int, photo_map: PhotoMap) -> int:

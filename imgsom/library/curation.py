@@ -1,5 +1,6 @@
 """Choosing pictures by their place on a map: those that fit worst, and a diverse subset."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,9 +8,12 @@ import numpy as np
 from imgsom.features import Floats
 from imgsom.library.database import Ids
 from imgsom.library.maps import PhotoMap
+from imgsom.library.vectors import runs
 
 # Spreading costs the square of the picks. Past this many in one cell, they are merely spaced out.
 _MOST_SPREAD = 256
+_AROUND = 3
+_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -17,15 +21,39 @@ class Pick:
     id: int
     path: str
     cell: int
+
+
+@dataclass(frozen=True)
+class Outlier(Pick):
     distance: float
-    """From the photo to its unit."""
+    """From the photo's raw descriptor to the mean of the others in and around its cell."""
 
 
-def worst_fitting(photo_map: PhotoMap, count: int) -> Ids:
-    """The `count` contents farthest from their units, the farthest first."""
-    order = np.argsort(-photo_map.column("errors"), kind="stable")[:count]
-    contents: Ids = photo_map.column("contents")[order]
-    return contents
+def misfits(photo_map: PhotoMap, raw: Callable[[Ids], Floats]) -> Floats:
+    """`Outlier.distance` of each of `photo_map.column("contents")`; `raw` reads descriptors.
+
+    The distance to a picture's own unit would not do. An odd picture draws a unit to itself, and
+    the transform that makes search accurate scales away how far from the rest it lies.
+    """
+    contents, cells = photo_map.column("contents"), photo_map.column("cells")
+    runs_on_disk = list(runs(np.argsort(contents), _AT_ONCE))
+    sums = np.zeros((photo_map.grid.size, raw(contents[:1]).shape[1]))
+    for rows in runs_on_disk:
+        for cell, vector in zip(cells[rows].tolist(), raw(contents[rows]), strict=True):
+            sums[cell] += vector
+    # The cells around count together as a few pictures, so they matter to a nearly empty cell only.
+    around, crowd = np.zeros_like(sums), np.zeros(len(sums))
+    for here, there in (photo_map.grid.edges.T, photo_map.grid.edges.T[::-1]):
+        np.add.at(around, here, sums[there])
+        np.add.at(crowd, here, photo_map.counts[there])
+    whole = sums.sum(axis=0) / len(contents)
+    sums += _AROUND * (around + whole) / (crowd + 1)[:, None]
+    distances = np.empty(len(contents), np.float32)
+    for rows in runs_on_disk:
+        vectors = raw(contents[rows])
+        others = (sums[cells[rows]] - vectors) / (photo_map.counts[cells[rows], None] - 1 + _AROUND)
+        distances[rows] = np.linalg.norm(vectors - others, axis=1)
+    return distances
 
 
 def diverse(photo_map: PhotoMap, count: int) -> Ids:

@@ -45,6 +45,16 @@ def test_turned_copies_are_proposed_among_thousands_with_their_turn():
     assert len(candidates.pairs) < 200
 
 
+def test_the_same_frame_is_picked_out_of_a_thousand_look_alikes():
+    details = np.random.default_rng(1).integers(-12, 13, (1000, 32, 32))
+    alike = (
+        np.pad(np.zeros((20, 24)), [(6, 6), (4, 4)], constant_values=40) + 190 + details
+    ).astype(np.uint8)
+    darker = (alike[:50] * 0.85).round().astype(np.uint8)
+    pairs = np.sort(propose(np.concatenate([alike, darker])).pairs).tolist()
+    assert all([n, 1000 + n] in pairs for n in range(50))
+
+
 def test_thousands_of_equal_or_flat_pictures_give_a_few_pairs_each():
     same, flat = np.repeat(clouds(1), 3000, axis=0), np.full((3000, 32, 32), 90, np.uint8)
     pairs = propose(np.concatenate([same, flat])).pairs

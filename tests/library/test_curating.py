@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from benchmarks.duplicates_edits import page, words
 from imgsom import Library
 from imgsom.cli import main
 from imgsom.errors import InputError
@@ -49,12 +50,29 @@ def themes(picks):
     return [Path(pick.path).parent.name for pick in picks]
 
 
-def test_outliers_are_the_photos_farthest_from_their_units(library):
-    picks, photo_map = library.outliers(10, "rgb"), library.map("rgb")
-    vectors = photo_map.vectors_of(photo_map.column("contents"))
-    gaps = np.linalg.norm(vectors[:, None] - photo_map.weights, axis=2).min(axis=1)
-    np.testing.assert_allclose([pick.distance for pick in picks], np.sort(gaps)[:-11:-1], atol=1e-3)
+def test_the_odd_photo_is_the_first_outlier_by_far(library):
+    picks = library.outliers(10, "rgb")
+    distances = [pick.distance for pick in picks]
     assert themes(picks)[0] == "odd"
+    assert distances == sorted(distances, reverse=True)
+    assert distances[0] > 1.5 * distances[1]
+
+
+def test_things_that_are_no_photos_lead_the_outliers_of_wang(shared_data, tmp_path):
+    rng = np.random.default_rng(0)
+    squares = (np.indices((200, 300)) // 20).sum(axis=0) % 2 * 255
+    oddities = [
+        page([words(rng, 70) for _ in range(25)]),
+        Image.fromarray(rng.integers(256, size=(200, 300, 3), dtype=np.uint8)),
+        Image.fromarray(squares.astype(np.uint8)),
+        Image.new("RGB", (300, 200), "magenta"),
+    ]
+    (tmp_path / "odd").mkdir()
+    for number, image in enumerate(oddities):
+        image.save(tmp_path / f"odd/{number}.png")
+    with Library(tmp_path / "library") as library:
+        library.index([shared_data / "wang", tmp_path / "odd"])
+        assert themes(library.outliers(10)).count("odd") == len(oddities)
 
 
 def test_a_small_sample_shows_every_theme_however_rare(library):
