@@ -4,13 +4,13 @@ Without arguments it indexes 1,000 and 100,000 crops of the shared photos. Each 
 server and a new browser profile, so no tile is cached; the mosaic is on disk from an earlier visit.
 """
 
+import mmap
 import shutil
 import statistics
 import sys
 from pathlib import Path
 
 import numpy as np
-import psutil
 from playwright.sync_api import sync_playwright
 
 import imgsom
@@ -27,12 +27,12 @@ WATCH = """
 const frame = () => new Promise(requestAnimationFrame);
 const when = async (isDone) => { do await frame(); while (!isDone()); return performance.now(); };
 const isOnScreen = (image) => image.getBoundingClientRect().top < innerHeight;
-window.mapDrawn = () => when(() => document.querySelector('#map[aria-busy=false]'));
-window.firstScreen = mapDrawn();
+const firstCard = () => document.querySelector('#results .card');
+window.firstScreen = when(() => document.querySelector('#map[aria-busy=false]'));
 addEventListener('click', async ({ timeStamp }) => {
-  const before = document.querySelector('#results .card');
+  const before = firstCard();
   window.answered = (async () => {
-    const listed = await when(() => ![null, before].includes(document.querySelector('#results .card')));
+    const listed = await when(() => ![null, before].includes(firstCard()));
     const images = [...document.querySelectorAll('#results img')].filter(isOnScreen);
     const pictured = await when(() => images.every((image) => image.naturalWidth));
     return [listed - timeStamp, pictured - timeStamp];
@@ -42,7 +42,7 @@ addEventListener('click', async ({ timeStamp }) => {
 
 
 def library_of(count):
-    folder = CACHE / f"library-{count}"
+    folder = CACHE / f"browser-{count}"
     with imgsom.Library(folder) as library:
         library.index(photosets.small_photos(count))
     return folder
@@ -79,7 +79,7 @@ def one_round(playwright, folder, seed):
 
 
 def megabytes(pid):
-    return psutil.Process(pid).memory_info().rss / 1e6
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
 
 
 def main(folders):

@@ -1,5 +1,6 @@
 """A photo as the page shows it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from blake3 import blake3
@@ -14,7 +15,7 @@ class Card(Photo):
     """The URL of the stored picture."""
     large: str
     """The URL of a large JPEG."""
-    place: tuple[int, int] | None
+    place: Sequence[int] | None
     """Row and column in the mosaic, once that has been arranged."""
 
 

@@ -44,7 +44,7 @@ def test_a_result_leads_to_its_place_and_the_address_keeps_the_view(page, server
     card = page.locator("#results .card").nth(3)
     name = card.locator("img").get_attribute("alt")
     card.get_by_role("button", name="Show on the map").click()
-    until(lambda: zoom_of(page) == 7.5)
+    until(lambda: zoom_of(page) == 7.4)
     page.reload()
     map_is_drawn(page)
     page.locator("#map").press("Enter")

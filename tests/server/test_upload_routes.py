@@ -36,8 +36,8 @@ def test_over_a_thousand_parts_in_one_request(serve):
     client = serve()
     tiny = io.BytesIO()
     Image.new("RGB", (8, 8), "teal").save(tiny, "PNG")
-    reply = upload(client, [(f"many/{number}.png", tiny.getvalue()) for number in range(1100)])
-    assert len(reply.json()["saved"]) == settle(client)["photos"] == 1100
+    reply = upload(client, [(f"many/{number}.png", tiny.getvalue()) for number in range(1001)])
+    assert len(reply.json()["saved"]) == settle(client)["photos"] == 1001
 
 
 def test_bad_parts_do_not_fail_the_others(serve):

@@ -3,10 +3,11 @@
 import { latest } from "./api.js";
 import { markCells } from "./cells.js";
 import { element, pause } from "./dom.js";
+import { extractorNamed } from "./extractors.js";
 import { jumpTo, map, point, shown } from "./mosaic.js";
 import { complain, toast } from "./notices.js";
 import { photosWith } from "./query.js";
-import { go } from "./route.js";
+import { go, state } from "./route.js";
 import { settled } from "./stage.js";
 
 const layer = L.layerGroup().addTo(map);
@@ -18,6 +19,7 @@ let lit = null;
 export function setMarks(kind, photos) {
   marked[kind] = photos;
   draw();
+  if (shown && photos.some(({ place }) => !place)) replace(); // they may predate the mosaic
 }
 
 export function light(id) {
@@ -31,7 +33,6 @@ export const locate = latest(async (signal, id) => {
   await settled();
   const place = shown && (await photosWith([id], shown, signal)).get(id)?.place;
   if (!place) return toast("That photo has no place in the mosaic yet.");
-  go({ at: `7.5,${place[0] + 0.5},${place[1] + 0.5}` });
   jumpTo(place);
   light(id);
   await pause(2500);
@@ -59,6 +60,7 @@ function draw() {
 /** Places belong to one mosaic, so another needs them looked up again. */
 const replace = latest(async (signal) => {
   const photos = [...marked.query, ...marked.results];
+  if (shown.extractor !== (await extractorNamed(state().extractor))?.name) return;
   const found = await photosWith(photos.map(({ id }) => id), shown, signal);
   for (const photo of photos) photo.place = found.get(photo.id)?.place;
   draw();

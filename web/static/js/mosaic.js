@@ -2,10 +2,10 @@
 
 import { url } from "./api.js";
 import { byId, clamp, debounced, onTheme, theme } from "./dom.js";
-import { remember, state } from "./route.js";
+import { go, remember, state } from "./route.js";
 
 const DEEPEST_ZOOM = 10;
-const CLOSE_ZOOM = 7.5;
+const CLOSE_ZOOM = 7.4; // the nearest that needs no originals
 const MARGIN = 12;
 const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
 
@@ -72,6 +72,7 @@ function lookAsAddressed() {
 export function jumpTo([row, column]) {
   isWhole = false;
   const zoom = Math.max(map.getZoom(), CLOSE_ZOOM);
+  go({ at: [zoom, row + 0.5, column + 0.5].join(",") });
   // No flight: it would fetch the tiles of every level on the way.
   map.setView(point(row + 0.5, column + 0.5), zoom, { animate: !isCalm && zoom === map.getZoom() });
 }
