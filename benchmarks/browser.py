@@ -14,8 +14,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 import imgsom
-from benchmarks import photosets
-from benchmarks.crops import CACHE
+from benchmarks.growth import real_library
 from tests.serving import Server, settle
 
 ROUNDS = 3
@@ -39,13 +38,6 @@ addEventListener('click', async ({ timeStamp }) => {
   })();
 }, { capture: true });
 """
-
-
-def library_of(count):
-    folder = CACHE / f"browser-{count}"
-    with imgsom.Library(folder) as library:
-        library.index(photosets.small_photos(count))
-    return folder
 
 
 def one_round(playwright, folder, seed):
@@ -83,7 +75,7 @@ def megabytes(pid):
 
 
 def main(folders):
-    folders = folders or [library_of(1000), library_of(100_000)]
+    folders = folders or [real_library(1000), real_library(100_000)]
     for folder in folders:
         with imgsom.Library(folder) as library:
             library.mosaic(library.map())

@@ -90,8 +90,8 @@ class Jobs:
 
     @property
     def stage(self) -> Stage | None:
-        """Of the watched work that has been going on longest."""
-        return next(iter(self._stages.copy().values()), None)
+        """Of the oldest watched work that counts its steps, as the rest may be waiting for it."""
+        return max(self._stages.copy().values(), key=lambda one: bool(one.total), default=None)
 
     @contextmanager
     def watched(self) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 import ctypes
 import errno
+import logging
 import os
 import signal
 import socket
@@ -60,6 +61,7 @@ def serve(app: ASGIApp, listener: socket.socket, on_stop: Callable[[], None]) ->
         timeout_keep_alive=75,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # the sender is told instead
     # uvicorn raises the signal again when it is done, and the library is still to be closed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):

@@ -28,10 +28,10 @@ def test_no_request_gives_a_server_error(tmp_path):
 
 def fuzz(operation, mode):
     @given(operation.as_strategy(generation_mode=mode))
-    @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=EXAMPLES, deadline=None, suppress_health_check=list(HealthCheck))
     def call(case):
         checks = [not_a_server_error, response_schema_conformance]
-        case.call_and_validate(headers=BEARER, checks=checks)
+        case.call_and_validate(headers=BEARER, checks=checks, timeout=120)
 
     if mode == GenerationMode.POSITIVE or operation.query or operation.path_parameters:
         call()

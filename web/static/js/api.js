@@ -12,7 +12,8 @@ export class ApiError extends Error {
 export function url(path, parameters = {}) {
   const query = new URLSearchParams();
   for (const [name, values] of Object.entries(parameters)) {
-    for (const value of [values].flat()) if (value != null && value !== "") query.append(name, value);
+    for (const value of [values].flat())
+      if (value != null && value !== "") query.append(name, value);
   }
   return query.size ? `${path}?${query.toString().replaceAll("%2C", ",")}` : path;
 }

@@ -21,7 +21,8 @@ export function dragBox(surface, shown, done, mayStart = () => true) {
     const span = (from, to, origin, size) =>
       [Math.min(from, to), Math.max(from, to)].map((at) => clamp((at - origin) / size, 0, 1));
     const drag = new AbortController();
-    const on = (type, listener) => surface.addEventListener(type, listener, { signal: drag.signal });
+    const on = (type, listener) =>
+      surface.addEventListener(type, listener, { signal: drag.signal });
     let box = null;
 
     surface.setPointerCapture(down.pointerId);

@@ -10,7 +10,11 @@ export function card(photo, ...tools) {
   const { id, path, thumbnail, copies, offline, distance } = photo;
   const name = fileName(path);
   const title = plain(path) + (distance === undefined ? "" : `\nDistance ${distance.toFixed(3)}`);
-  const link = element("a", { title }, element("img", { loading: "lazy", src: thumbnail, alt: name }));
+  const link = element(
+    "a",
+    { title },
+    element("img", { loading: "lazy", src: thumbnail, alt: name }),
+  );
   const box = element("input", {
     type: "checkbox",
     value: id,

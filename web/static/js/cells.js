@@ -26,8 +26,13 @@ export function showCells(map, view) {
   setStyles(grid, { "--columns": columns, "--rows": rows, "--shift": isHex ? 0.5 : 0 });
   const ridge = ridgeScale(map.cells);
   const focused = [...grid.children].indexOf(document.activeElement);
-  const style = (cell) => ({ ...regionStyle(map.cells, cell, isHex), "--ridge": `${ridge(cell.height)}%` });
-  grid.replaceChildren(...map.cells.map((cell) => cellElement(cell, style(cell), isHex, isPictured)));
+  const style = (cell) => ({
+    ...regionStyle(map.cells, cell, isHex),
+    "--ridge": `${ridge(cell.height)}%`,
+  });
+  grid.replaceChildren(
+    ...map.cells.map((cell) => cellElement(cell, style(cell), isHex, isPictured)),
+  );
   markCells(results);
   markOpen(state());
   grid.children[focused]?.focus({ preventScroll: true });
@@ -78,9 +83,15 @@ function cellElement({ cell, count, region, thumbnail }, style, isHex, isPicture
 function legend({ cells, total }, view) {
   const regions = new Set(cells.map(({ region }) => region)).size;
   const parts = {
-    clusters: ["Each cell shows its most typical photo and how many it holds. Open one to see them."],
+    clusters: [
+      "Each cell shows its most typical photo and how many it holds. Open one to see them.",
+    ],
     regions: [`${counted(regions, "region")}: neighbouring cells that look alike share a frame.`],
-    "u-matrix": ["Like its neighbours", element("span", { class: "ramp" }), "Unlike them: a border between clusters"],
+    "u-matrix": [
+      "Like its neighbours",
+      element("span", { class: "ramp" }),
+      "Unlike them: a border between clusters",
+    ],
   }[view];
   const cut = ` These are the first ${number(cells.length)} of ${counted(total, "cell")}.`;
   return cells.length < total ? [...parts, cut] : parts;

@@ -76,14 +76,19 @@ function row(one, place) {
     "li",
     {},
     input({ type: "color", "aria-label": `Colour ${place + 1}` }, "colour", String),
-    input({ type: "range", min: 5, max: 100, step: 5, "aria-label": `Share of ${name}` }, "share", Number),
+    input(
+      { type: "range", min: 5, max: 100, step: 5, "aria-label": `Share of ${name}` },
+      "share",
+      Number,
+    ),
     output,
     iconButton("close", `Remove ${name}`, { class: "quiet square", onclick: remove }),
   );
 }
 
 function drawBlend() {
-  const band = ({ colour, share }) => element("i", { style: { background: colour, width: `${share}%` } });
+  const band = ({ colour, share }) =>
+    element("i", { style: { background: colour, width: `${share}%` } });
   byId("blend").replaceChildren(...chosen.map(band));
 }
 

@@ -24,10 +24,14 @@ const render = latest(
     byId("choices").replaceChildren();
     byId("query").hidden = true;
     byId("another").hidden = !photo && !picture;
-    byId("lead").textContent = hasPhotos ? invitation : "There is nothing to compare yet. Add a folder of photos first.";
+    byId("lead").textContent = hasPhotos
+      ? invitation
+      : "There is nothing to compare yet. Add a folder of photos first.";
     if (!hasPhotos) return;
     if (!photo && !picture) return showChoices(signal);
-    const shown = photo ? await get(`/api/images/${Number(photo)}`, {}, signal) : await preview(picture, signal);
+    const shown = photo
+      ? await get(`/api/images/${Number(photo)}`, {}, signal)
+      : await preview(picture, signal);
     const name = fileName(shown.path ?? shown.name);
     Object.assign(byId("query"), { src: shown.thumbnail ?? shown.url, alt: name, hidden: false });
     byId("lead").textContent = `What each one finds most like ${name}, the nearest first.`;
@@ -39,7 +43,10 @@ const render = latest(
 async function showChoices(signal) {
   const cells = (await get("/api/map/cells", {}, signal)).cells.filter(({ typical }) => typical);
   const count = Math.min(CHOICES, cells.length);
-  const spread = Array.from({ length: count }, (_, place) => cells[Math.floor((place * cells.length) / count)]);
+  const spread = Array.from(
+    { length: count },
+    (_, place) => cells[Math.floor((place * cells.length) / count)],
+  );
   const choice = ({ cell, typical, thumbnail }) => {
     const image = element("img", { src: thumbnail, alt: `The typical photo of cell ${cell}` });
     return element("li", {}, routed(element("a", {}, image), opening({ photo: typical })));
@@ -50,15 +57,23 @@ async function showChoices(signal) {
 async function showRows(query, signal) {
   const all = await extractors({ fresh: true });
   signal.throwIfAborted();
-  const rows = all.map((extractor) => ({ extractor, answer: element("div", {}, note("Waiting…")) }));
+  const rows = all.map((extractor) => ({
+    extractor,
+    answer: element("div", {}, note("Waiting…")),
+  }));
   for (const { extractor, answer } of rows) {
     const { name, summary } = extractor;
     const about = element("div", {}, element("h2", {}, name), note(summary));
-    byId("rows").append(element("section", { class: "answer", "data-extractor": name }, about, answer));
+    byId("rows").append(
+      element("section", { class: "answer", "data-extractor": name }, about, answer),
+    );
     if (!extractor.available) answer.replaceChildren(note("Not installed."));
     if (!needsConsent(extractor)) continue;
-    const onclick = async () => (await askToBuild(extractor)) && fill(answer, extractor, query, signal);
-    answer.replaceChildren(element("button", { type: "button", onclick }, `Build the ${name} map…`));
+    const onclick = async () =>
+      (await askToBuild(extractor)) && fill(answer, extractor, query, signal);
+    answer.replaceChildren(
+      element("button", { type: "button", onclick }, `Build the ${name} map…`),
+    );
   }
   // One at a time, and those that have a map first.
   const ready = rows.filter(({ extractor }) => extractor.available && !needsConsent(extractor));

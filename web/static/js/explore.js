@@ -43,12 +43,15 @@ async function showEmpty() {
   if (status.busy) return;
   const { total } = await get("/api/skipped", { limit: 1 });
   byId("welcome-skipped").hidden = !total;
-  byId("welcome-skipped").firstElementChild.textContent = `${counted(total, "file")} could not be read: see why`;
+  byId("welcome-skipped").firstElementChild.textContent =
+    `${counted(total, "file")} could not be read: see why`;
 }
 
 function showUnbuilt(extractor) {
   const run = async () => (await askToBuild(extractor)) && render();
-  cover(`There is no ${extractor.name} map yet`, extractor.summary, { action: { label: "Build it…", run } });
+  cover(`There is no ${extractor.name} map yet`, extractor.summary, {
+    action: { label: "Build it…", run },
+  });
 }
 
 for (const link of byId("views").children) {

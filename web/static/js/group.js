@@ -21,7 +21,11 @@ export const showGroup = latest(
     if (area) await settled();
     selected = { cell, area, extractor, version: area && !view ? shown?.version : null };
     offset = Math.max(0, Math.round(rest.offset) || 0);
-    const { total, photos } = await get("/api/selection", { ...selected, offset, limit: PAGE }, signal);
+    const { total, photos } = await get(
+      "/api/selection",
+      { ...selected, offset, limit: PAGE },
+      signal,
+    );
     byId("panel-title").textContent = `${title} · ${counted(total, "photo")}`;
     show(photos, total, total ? "" : "There are no photos here.");
     setMarks("results", cell ? photos : []);
@@ -42,5 +46,7 @@ function show(photos, total, note) {
 }
 
 byId("group-copy").addEventListener("click", () => copyPaths(selected));
-byId("group-previous").addEventListener("click", () => go({ offset: Math.max(0, offset - PAGE) || null }));
+byId("group-previous").addEventListener("click", () =>
+  go({ offset: Math.max(0, offset - PAGE) || null }),
+);
 byId("group-next").addEventListener("click", () => go({ offset: offset + PAGE }));

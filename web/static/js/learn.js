@@ -63,7 +63,8 @@ function draw() {
   for (const [place, [demo, drawDemo]] of Object.entries(DEMOS).entries()) {
     const { epoch: at, epochs, rate, radius, weights } = frames[place];
     drawDemo(byId(demo), weights);
-    byId(`${demo}-reading`).textContent = `Epoch ${at} of ${epochs} · rate ${rate.toFixed(3)} · radius ${radius.toFixed(1)}`;
+    byId(`${demo}-reading`).textContent =
+      `Epoch ${at} of ${epochs} · rate ${rate.toFixed(3)} · radius ${radius.toFixed(1)}`;
     byId("epochs").value = at / epochs;
   }
 }
@@ -95,7 +96,9 @@ function drawMesh(canvas, weights) {
 function drawColours(canvas, weights) {
   Object.assign(canvas, { width: weights[0].length, height: weights.length });
   const levels = weights.flat().flatMap((unit) => [...unit, 1].map((share) => share * 255));
-  canvas.getContext("2d").putImageData(new ImageData(Uint8ClampedArray.from(levels), canvas.width), 0, 0);
+  canvas
+    .getContext("2d")
+    .putImageData(new ImageData(Uint8ClampedArray.from(levels), canvas.width), 0, 0);
 }
 
 byId("play").addEventListener("click", () => goTo(isOver() && !isPlaying ? 0 : epoch, !isPlaying));

@@ -8,9 +8,16 @@ import { complain, confirm, skipLine, toast } from "./notices.js";
 import { idle, onStatus, poll } from "./status.js";
 
 const SKIPS_AT_ONCE = 200;
-const FIGURES = { photos: "Photos", uploads: "Uploaded", offline: "Offline", missing: "Missing", skipped: "Skipped" };
+const FIGURES = {
+  photos: "Photos",
+  uploads: "Uploaded",
+  offline: "Offline",
+  missing: "Missing",
+  skipped: "Skipped",
+};
 
-const line = (name, facts) => element("li", {}, element("span", {}, name), element("span", {}, facts));
+const line = (name, facts) =>
+  element("li", {}, element("span", {}, name), element("span", {}, facts));
 
 function fill(id, lines, ifNone) {
   byId(id).replaceChildren(...(lines.length ? lines : [element("li", { class: "muted" }, ifNone)]));
@@ -23,7 +30,10 @@ const render = latest(async (signal) => {
     element("div", {}, element("dt", {}, label), element("dd", {}, number(info[key])));
   byId("figures").replaceChildren(...Object.entries(FIGURES).map(figure));
   const roots = info.roots.map(({ path, photos, offline }) =>
-    line(plain(path), `${counted(photos, "photo")}${offline ? " · offline, still searchable" : ""}`),
+    line(
+      plain(path),
+      `${counted(photos, "photo")}${offline ? " · offline, still searchable" : ""}`,
+    ),
   );
   if (info.uploads) roots.push(line("Uploads", counted(info.uploads, "photo")));
   fill("roots", roots, "No folders yet.");

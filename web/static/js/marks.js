@@ -61,7 +61,11 @@ function draw() {
 const replace = latest(async (signal) => {
   const photos = [...marked.query, ...marked.results];
   if (shown.extractor !== (await extractorNamed(state().extractor))?.name) return;
-  const found = await photosWith(photos.map(({ id }) => id), shown, signal);
+  const found = await photosWith(
+    photos.map(({ id }) => id),
+    shown,
+    signal,
+  );
   for (const photo of photos) photo.place = found.get(photo.id)?.place;
   draw();
 }, complain);

@@ -95,7 +95,8 @@ function settle({ animate = false } = {}) {
 
 function showWhole(options) {
   const middle = point(shown.rows / 2, shown.columns / 2);
-  const isThere = map.getZoom() === wholeZoom() && map.getCenter().equals(middle, 2 ** -wholeZoom());
+  const isThere =
+    map.getZoom() === wholeZoom() && map.getCenter().equals(middle, 2 ** -wholeZoom());
   if (!isThere) map.setView(middle, wholeZoom(), options);
 }
 

@@ -11,7 +11,10 @@ const form = byId("options");
 const field = (name) => form.elements.namedItem(name);
 
 function apply() {
-  const values = NAMES.filter((name) => field(name).validity.valid).map((name) => [name, field(name).value]);
+  const values = NAMES.filter((name) => field(name).validity.valid).map((name) => [
+    name,
+    field(name).value,
+  ]);
   const changes = Object.fromEntries(values);
   if (changes.structure === EVEN) changes.structure = null;
   go(changes, { replace: true });
@@ -34,7 +37,9 @@ onRoute(async (state) => {
 offerExtractors(byId("alike-by"));
 byId("filters").addEventListener("input", debounced(apply, 200));
 form.addEventListener("submit", (event) => event.preventDefault());
-byId("near-only").addEventListener("change", ({ target }) => go({ rings: target.checked ? 1 : null }));
+byId("near-only").addEventListener("change", ({ target }) =>
+  go({ rings: target.checked ? 1 : null }),
+);
 byId("clear-filters").addEventListener("click", () => {
   go(Object.fromEntries(NAMES.map((name) => [name, null])));
 });

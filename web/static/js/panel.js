@@ -10,7 +10,11 @@ import { showResults } from "./results.js";
 import { go, opening } from "./route.js";
 import { showSubject } from "./subject.js";
 
-const TITLES = { colours: "Search by colours", sketch: "Search by sketch", marks: "Like the marked photos" };
+const TITLES = {
+  colours: "Search by colours",
+  sketch: "Search by sketch",
+  marks: "Like the marked photos",
+};
 const panel = byId("panel");
 const last = { subject: null, picture: null, results: null };
 let opener = null;
@@ -50,7 +54,8 @@ function turnTo(kind) {
   setMarks("query", []);
   setMarks("results", []);
   // Focus falls to the body when the part of the panel that had it is hidden.
-  const hadFocus = panel.contains(document.activeElement) || document.activeElement === document.body;
+  const hadFocus =
+    panel.contains(document.activeElement) || document.activeElement === document.body;
   if (!hadFocus) opener = document.activeElement;
   panel.hidden = !kind;
   for (const id of ["subject", "colours", "sketch", "group"]) byId(id).hidden = id !== kind;
@@ -70,5 +75,6 @@ byId("panel-close").addEventListener("click", close);
 byId("panel-back").addEventListener("click", () => history.back());
 addEventListener("keydown", ({ key, target }) => {
   const isTyping = target.matches?.("input[type=search]");
-  if (key === "Escape" && !panel.hidden && !isTyping && !document.querySelector("dialog[open]")) close();
+  if (key === "Escape" && !panel.hidden && !isTyping && !document.querySelector("dialog[open]"))
+    close();
 });

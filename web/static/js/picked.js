@@ -41,7 +41,10 @@ async function copy(text) {
     await navigator.clipboard.writeText(text);
   } catch {
     // There is no clipboard API on plain HTTP from another machine, as with a NAS.
-    const [area, focused] = [element("textarea", { class: "unseen" }, text), document.activeElement];
+    const [area, focused] = [
+      element("textarea", { class: "unseen" }, text),
+      document.activeElement,
+    ];
     document.body.append(area);
     area.select();
     const isCopied = document.execCommand("copy");

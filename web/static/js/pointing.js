@@ -68,7 +68,8 @@ function leave() {
 
 let pointer;
 function placeHover() {
-  const beside = (at, size, room) => (at + 18 + size > room ? Math.max(0, at - 12 - size) : at + 18);
+  const beside = (at, size, room) =>
+    at + 18 + size > room ? Math.max(0, at - 12 - size) : at + 18;
   const left = beside(pointer.x, hover.offsetWidth, surface.clientWidth);
   hover.style.translate = `${left}px ${beside(pointer.y, hover.offsetHeight, surface.clientHeight)}px`;
 }
@@ -96,10 +97,15 @@ function setSelecting(wanted) {
 }
 
 function select([left, top, right, bottom]) {
-  const at = (x, y) => map.containerPointToLatLng([x * surface.clientWidth, y * surface.clientHeight]);
+  const at = (x, y) =>
+    map.containerPointToLatLng([x * surface.clientWidth, y * surface.clientHeight]);
   const [first, last] = [at(left, top), at(right, bottom)];
-  const rows = [Math.floor(-first.lat), Math.ceil(-last.lat)].map((row) => clamp(row, 0, shown.rows));
-  const columns = [Math.floor(first.lng), Math.ceil(last.lng)].map((one) => clamp(one, 0, shown.columns));
+  const rows = [Math.floor(-first.lat), Math.ceil(-last.lat)].map((row) =>
+    clamp(row, 0, shown.rows),
+  );
+  const columns = [Math.floor(first.lng), Math.ceil(last.lng)].map((one) =>
+    clamp(one, 0, shown.columns),
+  );
   setSelecting(false);
   go(opening({ area: [rows[0], columns[0], rows[1], columns[1]].join(",") }));
 }

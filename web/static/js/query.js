@@ -16,8 +16,14 @@ export const isQuery = (state) => isByExample(state) || Boolean(state.colours ||
 
 export async function search(state, k, signal) {
   const matches = await matchesFor(state, k, signal);
-  const photos = await photosWith(matches.map(({ id }) => id), state, signal);
-  return matches.filter(({ id }) => photos.has(id)).map((one) => ({ ...photos.get(one.id), ...one }));
+  const photos = await photosWith(
+    matches.map(({ id }) => id),
+    state,
+    signal,
+  );
+  return matches
+    .filter(({ id }) => photos.has(id))
+    .map((one) => ({ ...photos.get(one.id), ...one }));
 }
 
 /** The photos with these ids, by id, each with its place in the mosaic. */

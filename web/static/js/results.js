@@ -54,12 +54,17 @@ function show(photos, query, text, { isError } = {}) {
     return some.length ? [element("div", { "data-relation": relation }, heading, list(some))] : [];
   };
   // Colours and sketches have no cell of their own to measure from.
-  results.replaceChildren(...(isByExample(query) ? Object.entries(GROUPS).flatMap(group) : [list(photos)]));
+  results.replaceChildren(
+    ...(isByExample(query) ? Object.entries(GROUPS).flatMap(group) : [list(photos)]),
+  );
   results.setAttribute("aria-busy", "false");
   note(text, isError);
   byId("results-foot").hidden = !photos.length;
   byId("more-results").hidden = photos.length < kOf(query) || kOf(query) >= MOST_K;
-  setMarks("results", isByExample(query) ? photos : photos.map((one) => ({ ...one, relation: "same" })));
+  setMarks(
+    "results",
+    isByExample(query) ? photos : photos.map((one) => ({ ...one, relation: "same" })),
+  );
 }
 
 function resultCard(photo) {
@@ -76,7 +81,10 @@ function resultCard(photo) {
         showPending();
       },
     });
-  const buttons = [button("more", "add", "More like this"), button("less", "less", "Less like this")];
+  const buttons = [
+    button("more", "add", "More like this"),
+    button("less", "less", "Less like this"),
+  ];
   return card(photo, ...buttons);
 }
 
@@ -101,19 +109,35 @@ const showMarked = latest(async (signal, query) => {
   };
   const chips = (verdict, label) => {
     const some = idsIn(query[verdict]).filter((id) => photos.has(id));
-    return some.length ? [element("span", {}, label), ...some.map((id) => chip(verdict, photos.get(id)))] : [];
+    return some.length
+      ? [element("span", {}, label), ...some.map((id) => chip(verdict, photos.get(id)))]
+      : [];
   };
   const onclick = () => go({ more: null, less: null });
   const clear = element("button", { type: "button", class: "quiet", onclick }, "Clear marks");
   byId("marked").hidden = !photos.size;
-  byId("marked").replaceChildren(...chips("more", "More like"), ...chips("less", "Less like"), clear);
+  byId("marked").replaceChildren(
+    ...chips("more", "More like"),
+    ...chips("less", "Less like"),
+    clear,
+  );
 }, complain);
 
 byId("refine").firstElementChild.addEventListener("click", () => {
   const joined = (verdict) =>
-    [...idsIn(state()[verdict]), ...[...pending.keys()].filter((id) => pending.get(id) === verdict)].join(",");
+    [
+      ...idsIn(state()[verdict]),
+      ...[...pending.keys()].filter((id) => pending.get(id) === verdict),
+    ].join(",");
   go({ more: joined("more"), less: joined("less"), k: null });
   byId("panel-title").focus();
 });
-byId("more-results").addEventListener("click", () => go({ k: 2 * kOf(state()) }, { replace: true }));
-byId("pick-all").addEventListener("click", () => pick(found.map(({ id }) => id), true));
+byId("more-results").addEventListener("click", () =>
+  go({ k: 2 * kOf(state()) }, { replace: true }),
+);
+byId("pick-all").addEventListener("click", () =>
+  pick(
+    found.map(({ id }) => id),
+    true,
+  ),
+);

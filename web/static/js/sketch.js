@@ -15,7 +15,11 @@ let drawn;
 
 function moveBrush(to, { isDown }) {
   if (isDown) {
-    Object.assign(context, { strokeStyle: paint.value, lineWidth: byId("brush").value, lineCap: "round" });
+    Object.assign(context, {
+      strokeStyle: paint.value,
+      lineWidth: byId("brush").value,
+      lineCap: "round",
+    });
     context.beginPath();
     context.moveTo(...brush);
     context.lineTo(to[0] + 0.01, to[1]); // a line of no length would leave no dot
@@ -63,7 +67,9 @@ canvas.addEventListener("keydown", (event) => {
   if (!ARROWS[event.key] || event.altKey) return;
   event.preventDefault();
   const sides = [canvas.width, canvas.height];
-  const to = ARROWS[event.key].map((way, axis) => clamp(brush[axis] + way * KEY_STEP, 0, sides[axis]));
+  const to = ARROWS[event.key].map((way, axis) =>
+    clamp(brush[axis] + way * KEY_STEP, 0, sides[axis]),
+  );
   moveBrush(to, { isDown: event.shiftKey });
   showBrush();
   if (event.shiftKey) searchSoon();

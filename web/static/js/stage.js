@@ -69,8 +69,12 @@ const load = latest(async (signal, view, extractor, isBusy, answered) => {
       showMosaic(mosaic);
       repair();
     } else if (!mosaic.final) {
-      const text = "Every photo gets a place beside those most like it. This is done once, and kept.";
-      const action = { label: "Browse the clusters meanwhile", run: () => go({ view: "clusters" }) };
+      const text =
+        "Every photo gets a place beside those most like it. This is done once, and kept.";
+      const action = {
+        label: "Browse the clusters meanwhile",
+        run: () => go({ view: "clusters" }),
+      };
       wait("Arranging the mosaic", text, action);
     }
     answered();

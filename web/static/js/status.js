@@ -26,7 +26,8 @@ export const poll = latest(async (signal) => {
   clearTimeout(timer);
   const status = await get("/api/status", {}, signal);
   const hasEnded = current?.busy && !status.busy;
-  const isNews = wasLost || hasEnded || ["revision", "photos"].some((key) => current?.[key] !== status[key]);
+  const isNews =
+    wasLost || hasEnded || ["revision", "photos"].some((key) => current?.[key] !== status[key]);
   current = status;
   wasLost = false;
   show(status);

@@ -49,7 +49,10 @@ function describe(name, facts) {
 async function showSharpening({ thumbnail, large: address }, signal) {
   image.src = thumbnail;
   const sharp = Object.assign(new Image(), { fetchPriority: "low", src: address });
-  const isLoaded = await sharp.decode().then(() => true, () => false);
+  const isLoaded = await sharp.decode().then(
+    () => true,
+    () => false,
+  );
   if (isLoaded && !signal.aborted) image.src = address;
 }
 

@@ -17,7 +17,7 @@ let job = null;
 /** Every file in what was dropped, as `{ name, file }`, or `{ name, reason }` if unreadable. */
 export async function filesIn(entries) {
   const found = [];
-  for (const queue = [...entries]; queue.length; ) {
+  for (const queue = [...entries]; queue.length;) {
     const entry = queue.pop();
     const name = entry.fullPath.slice(1);
     try {
@@ -27,7 +27,7 @@ export async function filesIn(entries) {
       }
       // A reader gives a hundred entries at a time, and an empty list at the end.
       const reader = entry.createReader();
-      for (let some; (some = await new Promise(reader.readEntries.bind(reader))).length; ) {
+      for (let some; (some = await new Promise(reader.readEntries.bind(reader))).length;) {
         queue.push(...some);
       }
     } catch {
@@ -104,7 +104,7 @@ async function sendBatch(batch) {
 }
 
 async function addUnreadable({ saved, skipped }) {
-  for (let offset = 0, total = 1; offset < total; ) {
+  for (let offset = 0, total = 1; offset < total;) {
     const page = await get("/api/skipped", { uploads: true, offset });
     for (const { path, reason } of page.files) {
       if (saved.has(path)) skipped.push({ name: saved.get(path), reason });
