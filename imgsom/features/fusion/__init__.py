@@ -17,12 +17,13 @@ class _Block(NamedTuple):
     variance: float
     #: Its share of the descriptor's variance. Scores barely move when one is halved or doubled.
     share: float
+    #: For the balance between colour and structure; an array says it of each entry.
     is_colour: bool = False
     is_structure: bool | np.ndarray = True
 
 
 _BLOCKS = [
-    _Block(covariance.covariance, covariance.SIZE, 10, 0.55, False, covariance.STRUCTURE_ENTRIES),
+    _Block(covariance.covariance, covariance.SIZE, 10, 0.55, is_structure=covariance.STRUCTURE),
     _Block(colour.colours, colour.SIZE, 0.8, 0.11, is_colour=True, is_structure=False),
     _Block(texture.fine_shapes, texture.SHAPES_SIZE, 0.017, 0.12),
     _Block(texture.coarse_shapes, texture.SHAPES_SIZE, 0.03, 0.08),

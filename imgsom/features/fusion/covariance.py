@@ -24,7 +24,7 @@ _KINDS = np.repeat(["position", "colour", "structure"], [4, 5, 19])
 _ROWS, _COLUMNS = np.tril_indices(len(_KINDS))
 SIZE = len(_ROWS)
 #: Entries that pair structure with structure or position.
-STRUCTURE_ENTRIES = (_KINDS[_ROWS] == "structure") & (_KINDS[_COLUMNS] != "colour")
+STRUCTURE = (_KINDS[_ROWS] == "structure") & (_KINDS[_COLUMNS] != "colour")
 
 
 def covariance(planes: Planes) -> Floats:
