@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-import pywt
 
 from imgsom.features.base import Extractor, Floats, Picture
 
@@ -24,6 +23,8 @@ class Haar(Extractor):
     summary = "Texture at five scales and coarse layout; blind to which colours make them up"
 
     def extract(self, picture: Picture) -> Floats:
+        import pywt
+
         square = cv2.resize(picture, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
         lab = (cv2.cvtColor(square, cv2.COLOR_RGB2Lab) - np.float32(128)) * _CHANNEL_GAINS
         approximation, *details = pywt.wavedec2(lab.transpose(2, 0, 1), "haar", level=_LEVELS)

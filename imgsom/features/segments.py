@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from skimage.segmentation import felzenszwalb
 
 from imgsom.features.base import Extractor, Floats, Picture
 from imgsom.features.histograms import root_shares, soft_bins
@@ -51,6 +50,8 @@ class Segments(Extractor):
 
 def _largest_regions(picture: Picture) -> tuple[np.ndarray, np.ndarray]:
     """Each region's share of the area (r,), and its mean L, a, b, row and column (5, r)."""
+    from skimage.segmentation import felzenszwalb
+
     small = cv2.resize(picture, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
     lab = cv2.cvtColor(small, cv2.COLOR_RGB2Lab)
     # Shading changes lightness within one object, so colour decides more.

@@ -40,11 +40,12 @@ def test_what_is_no_picture_is_refused(picture):
         imgsom.extract(picture, "lab")
 
 
-def test_the_default_extractor_imports_nothing_heavy():
+def test_listing_extractors_and_using_the_default_imports_nothing_heavy():
     code = (
         "import sys, imgsom, numpy\n"
         "from imgsom.features import extractor_names, get_extractor\n"
-        "imgsom.extract(numpy.zeros((9, 9, 3), 'uint8')); get_extractor('dino').available\n"
+        "imgsom.extract(numpy.zeros((9, 9, 3), 'uint8'))\n"
+        "[get_extractor(name).available for name in extractor_names()]\n"
         "print(*{'scipy', 'skimage', 'numba', 'pywt', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from skimage import segmentation
 from skimage.color import rgb2lab
 
 import imgsom
-from imgsom.features import get_extractor, segments
+from imgsom.features import get_extractor
 from imgsom.features.histograms import soft_bins
 from tests.features.pictures import CLASSICAL, drawn, photo
 
@@ -57,13 +58,13 @@ def test_haar_of_two_pixel_stripes_is_one_band():
 
 def test_segments_do_not_depend_on_how_regions_are_numbered(monkeypatch):
     expected = imgsom.extract(photo("astronaut"), "segments")
-    segment = segments.felzenszwalb
+    segment = segmentation.felzenszwalb
 
     def renumbered(*arguments, **options):
         labels = segment(*arguments, **options)
         return np.random.default_rng(0).permutation(labels.max() + 1)[labels]
 
-    monkeypatch.setattr(segments, "felzenszwalb", renumbered)
+    monkeypatch.setattr(segmentation, "felzenszwalb", renumbered)
     np.testing.assert_allclose(imgsom.extract(photo("astronaut"), "segments"), expected, atol=1e-6)
 
 
