@@ -1,30 +1,21 @@
-"""Propose pairs that may be copies, from signatures alone.
+"""Propose pairs that may be copies, from signatures alone."""
 
-An inverted file: descriptors are sorted into about sqrt(n) cells, each turned to face its cell's
-centre, and a picture meets only the members of the cells nearest to it.
-"""
-
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from imgsom.copies.cells import Cells, Mapper, blocks_of, turned
 from imgsom.copies.frames import SIGNATURE_SLACK, fits, scales
 from imgsom.copies.signature import (
     TURNS,
     VIEWS,
-    Floats,
     Placement,
     Signatures,
     describe,
-    descriptor_turns,
 )
 
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
-
-_BLOCK = 256
 # Cells to read, and finds to keep.
 _WIDE, _NARROW = (60, 44), (6, 4)
 # The least score at which a picture's best, second best, ... find is aligned with it.
@@ -47,11 +38,11 @@ def propose(signatures: Signatures, mapper: Mapper = map) -> Candidates:
     """
     if len(signatures) < 2:
         return Candidates(np.empty((0, 2), np.int64), np.empty((0, 3, 3)))
-    blocks = [slice(start, start + _BLOCK) for start in range(0, len(signatures), _BLOCK)]
+    blocks = blocks_of(len(signatures))
     vectors = np.concatenate(
         list(mapper(lambda b: describe(signatures[b], VIEWS[:1])[:, 0], blocks))
     )
-    cells = _Cells(vectors, blocks, mapper)
+    cells = Cells(vectors, mapper)
     parts = list(mapper(lambda block: _propose_block(signatures, block, cells), blocks))
     pairs, placements, misfits = (np.concatenate(column) for column in zip(*parts, strict=True))
     order = np.argsort(misfits, kind="stable")
@@ -60,93 +51,13 @@ def propose(signatures: Signatures, mapper: Mapper = map) -> Candidates:
     return Candidates(pairs[order], placements[order])
 
 
-class _Cells:
-    def __init__(self, vectors: Floats, blocks: list[slice], mapper: Mapper) -> None:
-        self.vectors = vectors
-        rng = np.random.default_rng(0)
-        count = int(1.5 * np.sqrt(len(vectors)))
-        sample = vectors[rng.permutation(len(vectors))[: 20 * count]]
-        centres = sample[:count].copy()
-        for _ in range(3):
-            self._face(centres)
-            cell, turn = self._nearest(sample)
-            np.add.at(centres, cell, _turned(sample, turn))
-            centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-6
-        self._face(centres)
-        cell, turn = np.concatenate(
-            list(mapper(lambda b: self._nearest(vectors[b]), blocks)), axis=1
-        )
-        members = _turned(vectors, turn)
-        # Within a cell, members are in order along one axis. A crowded cell (pages of text, a
-        # time lapse) is then read only around the query's own place, which bounds the work.
-        self.axis = rng.standard_normal(vectors.shape[1]).astype(np.float32)
-        self.axis /= np.linalg.norm(self.axis) * 2.1
-        keys = np.add(cell, members @ self.axis, dtype=np.float64)
-        self.order = np.argsort(keys, kind="stable")
-        self.keys, self.members, self.turns = (
-            keys[self.order],
-            members[self.order],
-            turn[self.order],
-        )
-        self.starts = np.searchsorted(self.keys, np.arange(count + 1) - 0.5)
-        self.reach = 2 * len(vectors) // count + 32
-
-    def _face(self, centres: Floats) -> None:
-        # Column 8 * cell + turn scores a vector, once turned, against that cell's centre.
-        self.centres = np.einsum("tde,ce->dct", descriptor_turns(), centres, optimize=True).reshape(
-            centres.shape[1], -1
-        )
-
-    def _nearest(self, vectors: Floats) -> NDArray[np.int64]:
-        parts = np.array_split(vectors, len(vectors) // _BLOCK + 1)
-        return np.array(
-            np.divmod(np.concatenate([(p @ self.centres).argmax(axis=1) for p in parts]), 8)
-        )
-
-    def search(self, queries: Floats, probes: int, count: int) -> NDArray[np.int64]:
-        """Each query's best finds as 8 * row of `members` + the query's turn, or -1."""
-        from imgsom.copies.kernels import scan_cells
-
-        probes = min(probes, self.centres.shape[1])
-        nearest = np.argpartition(queries @ self.centres, -probes, axis=1)[:, -probes:]
-        cell, turn = np.divmod(nearest, 8)
-        turned = np.ascontiguousarray((queries @ descriptor_turns()).swapaxes(0, 1))
-        spans = np.stack([self.starts[cell], self.starts[cell + 1]], axis=2)
-        query, probe = np.nonzero(spans[..., 1] - spans[..., 0] > 2 * self.reach)
-        middle = np.searchsorted(
-            self.keys, cell[query, probe] + turned[query, turn[query, probe]] @ self.axis
-        )
-        first, end = spans[query, probe].T
-        first = np.clip(middle - self.reach, first, end - 2 * self.reach)
-        spans[query, probe] = np.stack([first, first + 2 * self.reach], axis=1)
-        scores = np.full((len(queries), count), 0.4, np.float32)
-        found = np.full(scores.shape, -1)
-        scan_cells(
-            turned,
-            turn,
-            spans,
-            np.argsort(cell, axis=None, kind="stable"),
-            self.members,
-            scores,
-            found,
-        )
-        return found
-
-
-def _turned(vectors: Floats, turns: NDArray[np.int64]) -> Floats:
-    result = np.empty_like(vectors)
-    for turn, matrix in enumerate(descriptor_turns()):
-        result[turns == turn] = vectors[turns == turn] @ matrix
-    return result
-
-
 # _RELATIVE[a, b] is the turn that makes a picture face another, when turns a and b make them agree.
 _RELATIVE = np.array(
     [[np.argmax((a @ b.T == TURNS).all(axis=(1, 2))) for b in TURNS] for a in TURNS]
 )
 
 
-def _propose_block(signatures: Signatures, block: slice, cells: _Cells) -> tuple[NDArray[Any], ...]:
+def _propose_block(signatures: Signatures, block: slice, cells: Cells) -> tuple[NDArray[Any], ...]:
     from imgsom.copies.kernels import align_signatures
 
     views = describe(signatures[block])
@@ -158,9 +69,10 @@ def _propose_block(signatures: Signatures, block: slice, cells: _Cells) -> tuple
     outer = np.arange(block.start, block.start + len(views))[:, None]
     inner = cells.order[rows]
     turns = _RELATIVE[query_turns, cells.turns[rows]]
-    facing = _turned(cells.vectors[inner.ravel()], _RELATIVE[0, turns].ravel())
+    facing = turned(cells.vectors[inner.ravel()], _RELATIVE[0, turns].ravel())
     view_scores = facing.reshape(*inner.shape, -1) @ views.swapaxes(1, 2)
     scores = np.where((rows < 0) | (inner == outer), 0, view_scores.max(axis=2))
+    # Align the few best, starting from the view that fits each.
     ranks = np.argsort(np.argsort(-scores, axis=1, kind="stable"), axis=1)
     chosen = scores > _MIN_SCORES.take(ranks, mode="clip")
     pairs = np.stack([np.broadcast_to(outer, inner.shape)[chosen], inner[chosen]], axis=1)
@@ -169,6 +81,7 @@ def _propose_block(signatures: Signatures, block: slice, cells: _Cells) -> tuple
     align_signatures(signatures, pairs, TURNS[turns[chosen]], placements, misfits)
     alike = misfits < _MAX_MISFIT
     pairs, placements, misfits = pairs[alike], placements[alike], misfits[alike]
+    # The picture with the wider frame is the outer one.
     swapped = scales(placements).prod(axis=1) > 1
     pairs[swapped], placements[swapped] = pairs[swapped, ::-1], np.linalg.inv(placements[swapped])
     framed = fits(placements, SIGNATURE_SLACK)
