@@ -11,6 +11,7 @@ from imgsom.filetypes import RAW_EXTENSIONS, UNSUPPORTED_EXTENSIONS, extension
 from imgsom.images import metadata
 from imgsom.images.colour import to_srgb
 from imgsom.images.formats import identify, open_image
+from imgsom.images.jxl import jxl_size
 from imgsom.images.limits import (
     MAX_PIXELS,
     NeedsMemoryError,
@@ -93,6 +94,10 @@ def _decode(
         if suffix in UNSUPPORTED_EXTENSIONS:
             raise ImageError(f"imgsom does not read {suffix.upper()} files")
         raise ImageError("not a picture in a format that imgsom reads")
+    if format_name == "JXL":
+        width, height = jxl_size(data)
+        check_pixels(width, height)
+        check_memory(len(data) + width * height * _BYTES_PER_PIXEL["JXL"], memory)
     try:
         return _decode_with_pillow(data, format_name, longest, memory)
     except OSError as error:

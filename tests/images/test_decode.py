@@ -13,6 +13,7 @@ from PIL import ExifTags, Image, ImageOps
 
 import imgsom
 from imgsom.images import MAX_FILE_BYTES, NeedsMemoryError, decode, formats, pack, square, unpack
+from imgsom.images.jxl import jxl_size
 from tests.photos import draw
 
 pillow_heif.register_heif_opener()
@@ -190,6 +191,20 @@ def test_jpeg_xl_without_its_extra_names_the_extra(monkeypatch):
     formats._register.cache_clear()
     with pytest.raises(imgsom.ImageError, match=r"imgsom\[jxl\]"):
         decode(b"\xff\x0a" + bytes(50))
+
+
+@pytest.mark.parametrize("size", [(1, 1), (64, 48), (120, 100), (777, 13), (16, 9000)])
+@pytest.mark.parametrize("in_a_container", [False, True])
+def test_the_size_of_jpeg_xl_is_read_from_its_header(size, in_a_container):
+    pytest.importorskip("pillow_jxl", reason="the jxl extra is not installed")
+    data = saved(Image.new("RGB", size), "JXL", use_container=in_a_container, effort=1)
+    assert jxl_size(data) == size
+
+
+def test_a_vast_jpeg_xl_is_refused_before_it_is_decoded():
+    square_of_100_000 = 0b11 << 1 | 99_999 << 3 | 1 << 33
+    with pytest.raises(imgsom.ImageError, match="100000 x 100000 is over the limit"):
+        decode(b"\xff\x0a" + square_of_100_000.to_bytes(9, "little"))
 
 
 SAMPLES = [saved(draw(9, (40, 30)), format) for format in FORMATS]
