@@ -52,7 +52,8 @@ def measure_reaches(vectors: Floats, weights: Floats, cells: Ids, errors: Floats
     spreads = np.sqrt(totals / (np.bincount(cells, minlength=len(weights)) + 1))
     if len(vectors) < _LEAST_MEASURED:
         return np.asarray(_CAUTIOUS_SCALE * spreads, np.float32)
-    sample, cells, errors = (column[-_COMPARED_WITH:] for column in (vectors, cells, errors))
+    last = slice(-_COMPARED_WITH, None)
+    sample, cells, errors = vectors[last], cells[last], errors[last]
     centre = sample.mean(axis=0)
     sample, weights = sample - centre, weights - centre
     lengths = np.square(sample).sum(axis=1)
