@@ -65,6 +65,10 @@ def one_round(playwright, folder, seed):
         processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")
         renderers = [one["id"] for one in processes["processInfo"] if one["type"] == "renderer"]
         figures["page's process, MB"] = max(map(megabytes, renderers))
+        page.get_by_role("link", name="Clusters").click()
+        page.wait_for_selector("a.cell")
+        page.wait_for_timeout(1500)
+        figures["the same, showing clusters, MB"] = max(map(megabytes, renderers))
         figures["server, MB"] = megabytes(server.process.pid)
         browser.close()
     return figures
@@ -86,7 +90,7 @@ def main(folders):
             statistics.median(one[name] for one in runs) for runs in zip(*rounds, strict=True)
         ]
         figures = "".join(f"{median:12,.{1 if median < 10 else 0}f}" for median in medians)
-        print(f"{name:30}{figures}{medians[-1] / medians[0]:10.2f}x")
+        print(f"{name:32}{figures}{medians[-1] / medians[0]:10.2f}x")
 
 
 if __name__ == "__main__":

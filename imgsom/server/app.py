@@ -1,6 +1,7 @@
 """The ASGI application."""
 
 import mimetypes
+import time
 from importlib.metadata import version
 from typing import Any
 
@@ -26,13 +27,15 @@ class _Assets(StaticFiles):
 
 
 class _Watched:
-    """Lets the page show the progress of a request that has to build something first."""
+    """Shows the progress of a request that has to build something, and holds back spare work."""
 
     def __init__(self, app: ASGIApp, jobs: Jobs) -> None:
         self.app = app
         self.jobs = jobs
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("path") not in ("/api/status", "/api/health"):
+            self.jobs.used_at = time.monotonic()
         with self.jobs.watched():
             await self.app(scope, receive, send)
 

@@ -13,7 +13,7 @@ from imgsom.library import IndexReport, Library
 
 _log = logging.getLogger("imgsom")
 _WATCH_SECONDS = 0.5
-_QUIET_SECONDS = 3.0
+_QUIET_SECONDS = 5.0
 _FIRST_REFRESH_SECONDS = 2.0
 # A refresh is followed by a pause this many times as long, which bounds what it costs an index.
 _PAUSE_FACTOR = 12
@@ -21,7 +21,7 @@ _watched: ContextVar[object] = ContextVar("watched", default=None)
 
 
 class _Overtaken(Exception):
-    """Spare-time work gives way to a job."""
+    """Spare-time work gives way to a job or a request."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class Jobs:
     def __init__(self) -> None:
         self.error: str | None = None
         """Why the last job failed."""
+        self.used_at = 0.0
+        """When somebody last asked for more than the status, by `time.monotonic`."""
         self._waiting: dict[str, Callable[[], IndexReport]] = {}
         self._is_running = False
         self._changed = threading.Condition()
@@ -109,7 +111,7 @@ class Jobs:
             raise LibraryError("the server is stopping")
         if (work := _watched.get()) is not None:
             self._stages[work] = Stage(stage, done, total)
-        elif self._waiting and threading.current_thread() is self._worker:
+        elif threading.current_thread() is self._worker and not self._is_spare_time():
             raise _Overtaken
 
     def _is_called(self) -> bool:
@@ -136,15 +138,25 @@ class Jobs:
                 has_news = not self._prepare()
 
     def _prepare(self) -> bool:
-        """In spare time, do what the first colour or sketch query would have to wait for."""
-        with self._changed:
-            if self._changed.wait_for(self._is_called, _QUIET_SECONDS):
-                return False
-        try:
-            self._library.prepare_asking()
-        except Exception:  # the query that needs it tries again, and reports the cause
-            return False
-        return True
+        """In spare time, do what the first colour or sketch query would have to wait for.
+
+        False if a job came first.
+        """
+        while True:
+            with self._changed:
+                if self._changed.wait_for(self._is_called, _QUIET_SECONDS):
+                    return False
+            try:
+                if self._is_spare_time():
+                    self._library.prepare_asking()
+                    return True
+            except _Overtaken:
+                continue
+            except Exception:  # the query that needs it tries again, and reports the cause
+                return True
+
+    def _is_spare_time(self) -> bool:
+        return not self._waiting and time.monotonic() - self.used_at > _QUIET_SECONDS
 
     def _watch(self) -> None:
         due = time.monotonic() + _FIRST_REFRESH_SECONDS

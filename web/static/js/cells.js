@@ -4,7 +4,7 @@ import { ARROWS, byId, element, mark, setStyles } from "./dom.js";
 import { counted, number } from "./format.js";
 import { onRoute, opening, routed, state } from "./route.js";
 
-// Beyond this many cells, a region's photos would be too small to tell apart.
+// Beyond this many cells, photos would be too small to tell apart, and each region shows one.
 const MOST_PICTURED_IN_REGIONS = 900;
 const grid = byId("cells");
 let drawn = null;
@@ -30,9 +30,18 @@ export function showCells(map, view) {
     ...regionStyle(map.cells, cell, isHex),
     "--ridge": `${ridge(cell.height)}%`,
   });
-  grid.replaceChildren(
-    ...map.cells.map((cell) => cellElement(cell, style(cell), isHex, isPictured)),
-  );
+  const emblems = isPictured ? null : middleCells(map.cells);
+  const made = map.cells.map((cell) => {
+    const isShifted = isHex && Math.floor(cell.cell / columns) % 2;
+    const isEmblem = emblems?.has(cell.cell);
+    const names = ["cell", isShifted && "shifted", isEmblem && "emblem"].filter(Boolean);
+    return cellElement(
+      cell,
+      { class: names.join(" "), style: style(cell) },
+      isPictured || isEmblem,
+    );
+  });
+  grid.replaceChildren(...made);
   markCells(results);
   markOpen(state());
   grid.children[focused]?.focus({ preventScroll: true });
@@ -66,9 +75,22 @@ function regionStyle(cells, { cell, region }, isHex) {
   };
 }
 
-function cellElement({ cell, count, region, thumbnail }, style, isHex, isPictured) {
-  const isShifted = isHex && Math.floor(cell / columns) % 2;
-  const attributes = { class: isShifted ? "cell shifted" : "cell", style };
+/** Of each region, the occupied cell nearest to its middle. */
+function middleCells(cells) {
+  const occupied = cells.filter(({ count }) => count);
+  const place = ({ cell }) => [Math.floor(cell / columns), cell % columns];
+  const middle = (region) => {
+    const members = occupied.filter((one) => one.region === region);
+    const [y, x] = [0, 1].map(
+      (axis) => members.reduce((sum, one) => sum + place(one)[axis], 0) / members.length,
+    );
+    const gap = (one) => Math.hypot(place(one)[0] - y, place(one)[1] - x);
+    return members.reduce((best, one) => (gap(one) < gap(best) ? one : best)).cell;
+  };
+  return new Set([...new Set(occupied.map(({ region }) => region))].map(middle));
+}
+
+function cellElement({ cell, count, region, thumbnail }, attributes, isPictured) {
   if (!count) return element("span", attributes);
   const label = `Cell ${cell}, ${counted(count, "photo")}, region ${region + 1}`;
   const link = element(
@@ -86,7 +108,7 @@ function legend({ cells, total }, view) {
     clusters: [
       "Each cell shows its most typical photo and how many it holds. Open one to see them.",
     ],
-    regions: [`${counted(regions, "region")}: neighbouring cells that look alike share a frame.`],
+    regions: [`${counted(regions, "region")}: neighbouring cells that look alike share a colour.`],
     "u-matrix": [
       "Like its neighbours",
       element("span", { class: "ramp" }),

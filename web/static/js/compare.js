@@ -55,7 +55,7 @@ async function showChoices(signal) {
 }
 
 async function showRows(query, signal) {
-  const all = await extractors({ fresh: true });
+  const all = (await extractors({ fresh: true })).toSorted((a, b) => b.default - a.default);
   signal.throwIfAborted();
   const rows = all.map((extractor) => ({
     extractor,

@@ -9,10 +9,12 @@ import { idle, poll } from "./status.js";
 const BATCH_FILES = 100;
 const BATCH_BYTES = 32 << 20;
 const SENDERS = 2;
+const GOOD_NEWS_MILLISECONDS = 15000;
 const { mostBytes, notPhotos } = byId("folder-input").dataset;
 const NOT_PHOTOS = new Set(notPhotos.split(" "));
 
 let job = null;
+let hiding;
 
 /** Every file in what was dropped, as `{ name, file }`, or `{ name, reason }` if unreadable. */
 export async function filesIn(entries) {
@@ -129,9 +131,11 @@ function showOutcome({ saved, skipped, ignored, total, sent, failure }) {
   const added = `${failure ? "Uploaded" : "Added"} ${counted(saved.size, "photo")}`;
   const title = skipped.length ? `${added}, skipped ${number(skipped.length)}` : added;
   show(title, { button: "Close", note: notes.filter(Boolean).join(" "), skipped });
+  if (!skipped.length && !notes.some(Boolean)) hiding = setTimeout(hide, GOOD_NEWS_MILLISECONDS);
 }
 
 function show(title, { button, progress, note, skipped = [] }) {
+  clearTimeout(hiding);
   byId("upload").hidden = false;
   byId("upload-title").textContent = title;
   byId("upload-close").textContent = button;
@@ -144,8 +148,10 @@ function show(title, { button, progress, note, skipped = [] }) {
   for (const { name, reason } of skipped) list.append(skipLine(name, reason));
 }
 
+const hide = () => (byId("upload").hidden = true);
+
 byId("upload-close").addEventListener("click", () => {
   if (job) job.queue = [];
-  else byId("upload").hidden = true;
+  else hide();
 });
 addEventListener("beforeunload", (event) => job && event.preventDefault());
