@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from imgsom.errors import ImgsomError, LibraryError
 from imgsom.library import IndexReport, Library
+from imgsom.server.filling import FirstFill
 
 _log = logging.getLogger("imgsom")
 _WATCH_SECONDS = 0.5
@@ -48,6 +49,8 @@ class Jobs:
     def __init__(self) -> None:
         self.error: str | None = None
         """Why the last job failed."""
+        self.arriving = 0
+        """Uploads being received, each of which will bring a job."""
         self.used_at = 0.0
         """When somebody last asked for more than the status, by `time.monotonic`."""
         self._waiting: dict[str, Callable[[], IndexReport]] = {}
@@ -61,6 +64,7 @@ class Jobs:
 
     def start(self, library: Library) -> None:
         self._library = library
+        self._fill = FirstFill(library)
         self._worker.start()
         self._watcher.start()
 
@@ -128,7 +132,10 @@ class Jobs:
                 job = self._waiting.pop(next(iter(self._waiting)))
             try:
                 with self.watched():
+                    self._fill.before_a_piece()
                     report = job()
+                    if not (self.arriving or self._waiting):
+                        self._fill.finish()
                 self.error = None
                 has_news = has_news or bool(report.added or report.updated)
             except Exception as error:
@@ -165,7 +172,10 @@ class Jobs:
             with suppress(Exception):  # the index itself reports what is wrong
                 if not self.busy:
                     due = started + _FIRST_REFRESH_SECONDS
+                    if self._fill.is_under_way and not (self.arriving or self.error):
+                        self.submit("finish", IndexReport)  # another process did the filling
                 elif started >= due:
                     due = started + _FIRST_REFRESH_SECONDS
+                    self._fill.before_a_piece()
                     self._library.refresh()
                     due += (time.monotonic() - started) * _PAUSE_FACTOR

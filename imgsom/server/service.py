@@ -10,7 +10,6 @@ import anyio
 from fastapi import Depends, Request
 
 from imgsom.library import Library, Photo
-from imgsom.library.atlas import Atlas
 from imgsom.library.indexing import choose_roots
 from imgsom.server.cache import Cache
 from imgsom.server.jobs import Jobs
@@ -57,10 +56,6 @@ class Service:
         self.jobs.stop()
         self.jobs.join(_STOP_SECONDS)
         self.library.close()
-
-    def mapped(self) -> list[str]:
-        """The extractors that have a map."""
-        return Atlas(self.library.context).names()
 
     def view(self, photo: Photo, longest: int) -> bytes | None:
         return self._views.get((photo.content, longest), lambda: self.library.view(photo, longest))

@@ -6,6 +6,7 @@ import pytest
 
 from imgsom.errors import InputError
 from imgsom.library import IndexReport
+from imgsom.server import filling
 from imgsom.server import jobs as module
 from imgsom.server.jobs import Jobs, Stage
 from tests.serving import until
@@ -15,6 +16,7 @@ from tests.serving import until
 def jobs(monkeypatch):
     """With a library whose preparation goes on until it is interrupted."""
     monkeypatch.setattr(module, "_QUIET_SECONDS", 0.05)
+    monkeypatch.setattr(filling, "mapped", lambda _: ["fusion"])
     jobs = Jobs()
     jobs.preparations = []
 

@@ -7,7 +7,7 @@ from PIL import Image
 
 from imgsom.server import limits, parts
 from imgsom.server.routes import uploads
-from tests.serving import painted, photos_of, settle
+from tests.serving import painted, photos_of, settle, until
 
 MULTIPART = {"Content-Type": "multipart/form-data; boundary=edge"}
 
@@ -30,6 +30,23 @@ def test_an_upload_is_on_disk_when_acknowledged_and_searchable_when_no_longer_bu
         assert settle(client)["photos"] == number + 1
         [best] = client.post("/api/search?k=1", files={"file": data}).json()
         assert best["path"].endswith(name)
+
+
+def test_a_first_upload_in_overlapping_batches_ends_with_a_map_trained_on_all_of_it(serve):
+    client = serve()
+    service = client.app.state.service
+
+    def send(family, count):
+        upload(client, [(f"{family}-{n}.jpg", painted(family, n)) for n in range(count)])
+        settle(client)
+        return service.library.map().training.pictures
+
+    service.jobs.arriving += 1  # as while the page sends its next batch
+    assert send("red", 40) == 40
+    assert send("red", 44) == 40
+    service.jobs.arriving -= 1
+    until(lambda: service.library.map().training.pictures == 44)
+    assert send("red", 48) == 44  # later photos join the map as it is
 
 
 def test_over_a_thousand_parts_in_one_request(serve):

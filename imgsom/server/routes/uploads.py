@@ -44,6 +44,7 @@ async def upload(request: Request, service: Served) -> Json:
     """
     receipt = Receipt()
     largest = 0
+    service.jobs.arriving += 1
     try:
         async with aclosing(file_parts(request, "files", service.scratch)) as parts:
             async for part in parts:
@@ -52,6 +53,7 @@ async def upload(request: Request, service: Served) -> Json:
     finally:
         if receipt.saved:
             service.jobs.submit("uploads", service.library.index_uploads)
+        service.jobs.arriving -= 1
     if largest > MAX_FILE_BYTES and not receipt.saved:
         raise too_large("file", MAX_FILE_BYTES)
     return Json(receipt)
