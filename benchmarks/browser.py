@@ -1,7 +1,8 @@
 """The web app in Chromium, by library size: `python -m benchmarks.browser [LIBRARY...]`.
 
 Without arguments it indexes 1,000 and 100,000 crops of the shared photos. Each round starts a new
-server and a new browser profile, so no tile is cached; the mosaic is on disk from an earlier visit.
+server and a new browser profile. The mosaic is on disk from an earlier visit; the coarse tiles that
+the server stores are removed for the first figure, and there for the last.
 """
 
 import mmap
@@ -41,13 +42,12 @@ addEventListener('click', async ({ timeStamp }) => {
 
 
 def one_round(playwright, folder, seed):
+    for tiles in Path(folder).glob("maps/*/*/tiles"):
+        shutil.rmtree(tiles)
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     with Server(folder) as server:
         photos = settle(server.client)["photos"]
-        page = browser.new_page(viewport=WINDOW)
-        page.add_init_script(WATCH)
-        page.goto(f"{server.url}/api/health")  # the browser's own start-up is not ours
-        page.goto(server.link)
+        page = visit(browser, server)
         figures = {"photos": photos, "first screen, ms": page.evaluate("firstScreen")}
         clicks = []
         for x, y in np.random.default_rng(seed).uniform((250, 250), (750, 700), (CLICKS + 1, 2)):
@@ -70,8 +70,20 @@ def one_round(playwright, folder, seed):
         page.wait_for_timeout(1500)
         figures["the same, showing clusters, MB"] = max(map(megabytes, renderers))
         figures["server, MB"] = megabytes(server.process.pid)
+        page.close()
+    with Server(folder) as server:
+        settle(server.client)
+        figures["first screen, next start, ms"] = visit(browser, server).evaluate("firstScreen")
         browser.close()
     return figures
+
+
+def visit(browser, server):
+    page = browser.new_page(viewport=WINDOW)
+    page.add_init_script(WATCH)
+    page.goto(f"{server.url}/api/health")  # the browser's own start-up is not ours
+    page.goto(server.link)
+    return page
 
 
 def megabytes(pid):

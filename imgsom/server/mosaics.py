@@ -9,6 +9,7 @@ import numpy as np
 
 from imgsom.library import Library
 from imgsom.library.database import Ids
+from imgsom.library.maps import PhotoMap
 from imgsom.server.jobs import Jobs, explained
 
 _PATIENCE_SECONDS = 0.25
@@ -18,8 +19,9 @@ _PAUSE_FACTOR = 6
 
 
 class Mosaic:
-    def __init__(self, version: str, slots: Ids) -> None:
-        self.version = version
+    def __init__(self, photo_map: PhotoMap, slots: Ids) -> None:
+        self.version = photo_map.version
+        self.folder = photo_map.folder
         self.slots = slots
         self._order = np.argsort(slots, axis=None)
 
@@ -88,7 +90,7 @@ class Mosaics:
             with self._jobs.watched():
                 photo_map = self._library.map(extractor)
             if not shelf.kept or shelf.kept[-1].version != photo_map.version:
-                shelf.kept.append(Mosaic(photo_map.version, self._library.mosaic(photo_map)))
+                shelf.kept.append(Mosaic(photo_map, self._library.mosaic(photo_map)))
                 shelf.pause_until = started + (time.monotonic() - started) * _PAUSE_FACTOR
             shelf.error = None
         except Exception as error:

@@ -1,6 +1,10 @@
 """The map's tiles. At zoom z a slot is 2**z CSS pixels wide, and a tile always 256."""
 
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, cast
 
 import cv2
@@ -22,6 +26,8 @@ DEEPEST_ZOOM = 10
 _BACKGROUNDS: dict[Theme, int] = {"light": 240, "dark": 16}  # the page's --stage
 _LONGEST_READ = 4096
 _FEW_SLOTS = 4000
+_SLOTS_WORTH_A_FILE = 8000
+_END_OF_JPEG = b"\xff\xd9"  # a file that is cut short lacks it
 _FIRST_ZOOM_WITH_GAPS = 6
 
 
@@ -42,7 +48,11 @@ class Tiles:
 
     def get(self, mosaic: Mosaic, zoom: int, x: int, y: int, theme: Theme) -> Tile:
         key = mosaic.version, zoom, x, y, theme
-        return self._tiles.get(key, lambda: self._draw(mosaic, zoom, x, y, _BACKGROUNDS[theme]))
+        draw = partial(self._draw, mosaic, zoom, x, y, _BACKGROUNDS[theme])
+        across = TILE_SIDE >> zoom
+        if mosaic.slots[y * across :, x * across :][:across, :across].size >= _SLOTS_WORTH_A_FILE:
+            draw = partial(_from_disk, mosaic, f"{zoom}-{x}-{y}-{theme}", draw)
+        return self._tiles.get(key, draw)
 
     def _draw(self, mosaic: Mosaic, zoom: int, x: int, y: int, grey: int) -> Tile:
         # Twice the pixels keep a tile sharp on a dense screen and between two zoom levels. They
@@ -80,6 +90,23 @@ class Tiles:
             return cast(Picture, enlarged), original is not None or longer <= LONGEST_SIDE
 
         return self._squares.get((photo.content, side), make)
+
+
+def _from_disk(mosaic: Mosaic, name: str, draw: Callable[[], Tile]) -> Tile:
+    """The coarsest tiles read a preview of every photo between them, so they outlast the server."""
+    home = mosaic.folder / "tiles"  # it goes with the map
+    path = home / mosaic.version / f"{name}.jpg"
+    with suppress(OSError):
+        if (kept := path.read_bytes()).endswith(_END_OF_JPEG):
+            return Tile(kept, is_best=True)
+    tile = draw()
+    with suppress(OSError):
+        home.mkdir(exist_ok=True)
+        for other in set(home.iterdir()) - {path.parent}:
+            shutil.rmtree(other)
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(tile.jpeg)
+    return tile
 
 
 def _packed(picture: Picture, side: int) -> bytes:

@@ -10,6 +10,7 @@ from PIL import Image
 
 from imgsom.library import Library
 from imgsom.library.drawing import BACKGROUND, draw_slots
+from imgsom.server import tiles
 from tests.serving import FAMILIES, arranged, family_of, painted, photos_of, settle, until
 
 
@@ -70,6 +71,23 @@ def test_a_browser_may_keep_a_picture_only_under_its_own_version(client):
     )
     for path in ("/api/images/1/thumbnail?v=other", "/api/map/tiles/4/0/0?version=other"):
         assert client.get(path).headers["cache-control"] == "no-store"
+
+
+def test_coarse_tiles_outlast_the_server_unless_they_are_cut_short(client, monkeypatch):
+    arranged(client)
+    service = client.app.state.service
+    mosaic = service.mosaics.kept("fusion")
+    monkeypatch.setattr(tiles, "_SLOTS_WORTH_A_FILE", 10)
+
+    def afresh():
+        return tiles.Tiles(service.library).get(mosaic, 1, 0, 0, "dark").jpeg
+
+    drawn = afresh()
+    [file] = mosaic.folder.rglob("*.jpg")
+    file.write_bytes(drawn[:-10])
+    assert afresh() == drawn
+    monkeypatch.delattr(tiles, "draw_slots")
+    assert afresh() == drawn
 
 
 def test_requests_are_answered_while_the_mosaic_is_arranged(serve, tmp_path, monkeypatch):
