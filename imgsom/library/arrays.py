@@ -1,5 +1,6 @@
 """Named arrays as a folder of .npy files, written durably and read by memory mapping."""
 
+import mmap
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -37,3 +38,12 @@ def load_arrays(folder: Path) -> dict[str, NDArray[Any]]:
     # As plain arrays: slicing the `memmap` subclass costs microseconds that searches would feel.
     paths = [path for path in folder.iterdir() if path.suffix == ".npy"]
     return {unquote(path.stem): np.asarray(np.load(path, mmap_mode="r")) for path in paths}
+
+
+def release(array: NDArray[Any]) -> None:
+    """After a pass over a mapped array, let its pages go. Reading brings them back."""
+    owner: object = array
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        owner.madvise(mmap.MADV_DONTNEED)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from imgsom.features import Extractor, Floats, Learned, checked_learn, checked_project
-from imgsom.library.arrays import array_writer, save_arrays
+from imgsom.library.arrays import array_writer, release, save_arrays
 from imgsom.library.context import Context
 from imgsom.library.database import Ids
 from imgsom.library.maps import LEARNED_PREFIX, PhotoMap, Training
@@ -63,6 +63,8 @@ class MapMaker:
         """Learn the transform and the SOM anew, starting from the places of `old` if given."""
         ensure_vectors(self.context, self.extractor, live, self.executor)
         self.context.progress(f"Training the {self.extractor.name} map", 0, None)
+        if old is not None:
+            release(old.blocks[0].vectors)
         contents = self.context.catalogue.in_hash_order(live)
         sample = raw_vectors(self.context, self.extractor, contents[:_LEARNED_FROM])
         learned = checked_learn(self.extractor, sample)
@@ -123,6 +125,7 @@ class MapMaker:
             merged = np.empty((len(rows), vectors.shape[1]), np.float32)
             merged[from_base] = base.vectors[kept[rows[from_base]]]
             merged[~from_base] = vectors[rows[~from_base] - len(kept)]
+            release(base.vectors)
             return merged
 
         contents = np.concatenate([base.contents[kept], added])

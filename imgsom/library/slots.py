@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 
-from imgsom.library.arrays import save_arrays
+from imgsom.library.arrays import release, save_arrays
 from imgsom.library.context import Context
 from imgsom.library.database import Ids
 from imgsom.library.maps import PhotoMap
@@ -39,6 +39,7 @@ def _built(context: Context, photo_map: PhotoMap) -> Ids:
     context.progress("Arranging the mosaic", 0, None)
     base = photo_map.blocks[0]
     rows = mosaic(base.vectors, photo_map.som(), aspect=_ASPECT)
+    release(base.vectors)
     return np.where(rows >= 0, base.contents[rows], EMPTY)
 
 

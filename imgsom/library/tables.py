@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgsom.features import Floats
-from imgsom.library.arrays import array_writer
+from imgsom.library.arrays import array_writer, release
 from imgsom.library.context import Context
 from imgsom.library.database import Ids
 from imgsom.library.maps import Block, PhotoMap
@@ -84,6 +84,7 @@ class Table:
         for number, run in enumerate(runs(contents, _PAGE)):
             self.context.progress("Preparing the search", number * _PAGE, len(contents))
             yield np.pad(self.rows_of(run).T, ((0, 0), (0, _PAGE - len(run))), mode="edge")
+            release(block.vectors)
 
 
 def kept(
