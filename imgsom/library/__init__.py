@@ -1,7 +1,8 @@
 """The catalogue of a collection, its stored pictures and vectors, its maps, and search."""
 
+from typing import TYPE_CHECKING
+
 from imgsom.library.filters import Filter
-from imgsom.library.library import Library
 from imgsom.library.results import (
     Cell,
     Forgettable,
@@ -14,6 +15,9 @@ from imgsom.library.results import (
     Progress,
     Root,
 )
+
+if TYPE_CHECKING:
+    from imgsom.library.library import Library
 
 __all__ = [
     "Cell",
@@ -29,3 +33,12 @@ __all__ = [
     "Progress",
     "Root",
 ]
+
+
+def __getattr__(name: str) -> object:
+    # Every worker imports this package for one small module, and should not pay for the rest.
+    if name != "Library":
+        raise AttributeError(f"module 'imgsom.library' has no attribute {name!r}")
+    from imgsom.library.library import Library
+
+    return Library
