@@ -1,17 +1,20 @@
 """The time to find duplicates beside the time to index, both from cold with 2 workers.
 
-    IMGSOM_TEST_DATA=... python -m benchmarks.duplicates_speed [COUNT | FOLDER]...
+    IMGSOM_TEST_DATA=... python -m benchmarks.duplicates_speed [crops] [diptychs]
 
-A count stands for that many random parts of the shared photos. Many of them overlap, so there are
-near misses to reject as well as crops to find.
+Crops are random parts of the shared photos. The more there are, the more overlap, so there are near
+misses to reject and ever more copies to find. A tenth of the diptychs are copies, at either size.
 """
 
 import sys
 import tempfile
 import time
+from itertools import product
 
 import imgsom
 from benchmarks import photosets
+
+SETS = {"crops": photosets.small_photos, "diptychs": photosets.diptychs}
 
 
 def timed(folder, job):
@@ -23,17 +26,17 @@ def timed(folder, job):
 
 
 def main():
-    print("| Photos | In groups | Index | Duplicates | Share of indexing | Again |")
-    print("|---" * 6 + "|")
-    for name in sys.argv[1:] or ["10000", "100000"]:
-        photos = photosets.small_photos(int(name)) if name.isdigit() else name
+    print("| Set | Photos | In groups | Index | Duplicates | Share of indexing | Again |")
+    print("|---" * 7 + "|")
+    for name, count in product(sys.argv[1:] or SETS, (10_000, 100_000)):
+        photos = SETS[name](count)
         with tempfile.TemporaryDirectory() as folder:
             indexing, report = timed(folder, lambda library, photos=photos: library.index(photos))
             first, groups = timed(folder, imgsom.Library.duplicates)
             again, _ = timed(folder, imgsom.Library.duplicates)
         print(
-            f"| {report.added:,} | {sum(len(group.paths) for group in groups):,} | {indexing:.1f} s"
-            f" | {first:.1f} s | {first / indexing:.0%} | {again:.2f} s |",
+            f"| {name} | {report.added:,} | {sum(len(group.paths) for group in groups):,}"
+            f" | {indexing:.1f} s | {first:.1f} s | {first / indexing:.0%} | {again:.2f} s |",
             flush=True,
         )
 

@@ -32,22 +32,38 @@ def small_sources():
     ]
 
 
-def write_crop(number, path):
-    """A random part of a shared photo, at wang's size of 384 x 256 or 256 x 384."""
-    source = small_sources()[number % len(small_sources())]
-    rng = np.random.default_rng(number)
-    size = (384, 256) if source.shape[1] >= source.shape[0] else (256, 384)
+def random_part(source, size, rng):
     scale = min(source.shape[1] / size[0], source.shape[0] / size[1]) * rng.uniform(0.4, 0.9)
     width, height = int(size[0] * scale), int(size[1] * scale)
     left, top = rng.integers(source.shape[1] - width), rng.integers(source.shape[0] - height)
-    crop = cv2.resize(
-        source[top : top + height, left : left + width], size, interpolation=cv2.INTER_CUBIC
-    )
+    part = source[top : top + height, left : left + width]
+    return cv2.resize(part, size, interpolation=cv2.INTER_CUBIC)
+
+
+def write_crop(number, path):
+    """A random part of a shared photo, at wang's size of 384 x 256 or 256 x 384."""
+    source = small_sources()[number % len(small_sources())]
+    size = (384, 256) if source.shape[1] >= source.shape[0] else (256, 384)
+    crop = random_part(source, size, np.random.default_rng(number))
     cv2.imwrite(str(path), crop, [cv2.IMWRITE_JPEG_QUALITY, 90] if path.suffix == ".jpg" else [])
 
 
 def small_photos(count, suffix=".jpg"):
     return cached(f"small-{suffix[1:]}", count, write_crop, suffix)
+
+
+def write_diptych(number, path):
+    """Parts of two photos side by side. Every tenth file is a cropped copy of the one before."""
+    is_copy = number % 10 == 9
+    rng = np.random.default_rng(number - is_copy)
+    sources = [small_sources()[place] for place in rng.integers(len(small_sources()), size=2)]
+    picture = np.hstack([random_part(source, (192, 256), rng) for source in sources])
+    cv2.imwrite(str(path), picture[8:-16, 28:-10] if is_copy else picture)
+
+
+def diptychs(count):
+    """Unlike `small_photos`, whose crops overlap ever more, these have a fixed share of copies."""
+    return cached("diptychs", count, write_diptych)
 
 
 def distinct_copies(name, sources, count, tail=lambda number: b"%d" % number):

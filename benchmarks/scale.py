@@ -5,15 +5,12 @@ real photos, and the stored pictures are 32 pixels wide. Memory is the peak resi
 includes the mapped files that a process has touched.
 """
 
-import json
-import os
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
 from pathlib import Path
 
 import numpy as np
@@ -26,8 +23,9 @@ from imgsom.features import DEFAULT_EXTRACTOR, get_extractor
 from imgsom.images import pack, square, unpack
 from imgsom.library.stores import PICTURES, PREVIEW_SIDE, PREVIEWS
 from imgsom.library.vectors import packed_pictures, raw_vectors, store_name
+from tests.photos import COMMAND
+from tests.serving import Server, arranged
 
-COMMAND = [sys.executable, "-m", "imgsom"]
 SOURCES = 10_000
 
 
@@ -94,26 +92,17 @@ def commands(library):
 def pages(library, count):
     with imgsom.Library(library) as opened:  # so that the server has to arrange it
         shutil.rmtree(opened.map().folder / "mosaic", ignore_errors=True)
-    arguments = [*COMMAND, "serve", "--port", "0", "--no-browser", "--library", library]
-    settings = os.environ | {"IMGSOM_TOKEN": "scale"}
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True, env=settings) as server:
-        try:
-            address = server.stdout.readline().split()[-1].partition("/?")[0]
-            results = time_routes(address, count)
-            results["server's peak memory"] = f"{peak_megabytes(server):.0f} MB"
-        finally:
-            server.terminate()
+    with Server(library) as server:
+        results = time_routes(server.client, count)
+        results["server's peak memory"] = f"{peak_megabytes(server.process):.0f} MB"
     return results
 
 
-def time_routes(address, count):
+def time_routes(client, count):
     def get(route):
-        request = urllib.request.Request(address + route, None, {"Authorization": "Bearer scale"})
-        with urllib.request.urlopen(request, timeout=1800) as response:
-            return response.read()
+        client.get(route, timeout=1800).raise_for_status()
 
-    while not (state := json.loads(get("/api/map")))["final"]:
-        time.sleep(0.2)
+    state = arranged(client)
     rng = np.random.default_rng(0)
 
     def tile(zoom):
