@@ -10,6 +10,16 @@ const grid = byId("cells");
 let drawn = null;
 let columns = 1;
 let results = [];
+// Lazy loading would reach thousands of pixels ahead, and keep every picture that was passed.
+const inView = new IntersectionObserver(
+  (changes) => {
+    for (const { target, isIntersecting } of changes) {
+      if (isIntersecting) target.src = target.dataset.src;
+      else target.removeAttribute("src");
+    }
+  },
+  { root: grid.parentElement, rootMargin: "100px" },
+);
 
 export function showCells(map, view) {
   byId("cells-view").hidden = false;
@@ -41,7 +51,9 @@ export function showCells(map, view) {
       isPictured || isEmblem,
     );
   });
+  inView.disconnect();
   grid.replaceChildren(...made);
+  for (const image of grid.querySelectorAll("img")) inView.observe(image);
   markCells(results);
   markOpen(state());
   grid.children[focused]?.focus({ preventScroll: true });
@@ -96,7 +108,7 @@ function cellElement({ cell, count, region, thumbnail }, attributes, isPictured)
   const link = element(
     "a",
     { ...attributes, "data-cell": cell, "aria-label": label, title: label, tabindex: -1 },
-    isPictured && thumbnail && element("img", { loading: "lazy", src: thumbnail, alt: "" }),
+    isPictured && thumbnail && element("img", { "data-src": thumbnail, alt: "" }),
     element("b", {}, number(count)),
   );
   return routed(link, opening({ cell }));
