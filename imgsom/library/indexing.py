@@ -59,11 +59,17 @@ def choose_roots(
         name = os.fsdecode(path)
         if any(is_within(path, folder) for folder in own):
             raise InputError(f"{name} is part of the library itself")
-        if path not in known and not os.path.isdir(path) and not catalogue.folders_within(path):
-            is_file = os.path.exists(path)
-            raise InputError(f"{name} is not a folder" if is_file else f"no such folder: {name}")
-        # A subfolder of a root starts with that root's settings.
         outer = max((other for other in known if is_within(path, other)), key=len, default=None)
+        if path not in known and not os.path.isdir(path):
+            if outer is None or not catalogue.folders_within(path):
+                is_file = os.path.exists(path)
+                raise InputError(
+                    f"{name} is not a folder" if is_file else f"no such folder: {name}"
+                )
+            # As a root of its own it would be offline for ever; its root can tell if it is gone.
+            chosen.setdefault(outer, known[outer])
+            continue
+        # A subfolder of a root starts with that root's settings.
         root = replace(known[outer], path=path) if outer else RootSettings(path)
         if exclude is not None:
             root = replace(root, exclude=tuple(pattern for pattern in exclude if pattern.strip()))

@@ -147,6 +147,15 @@ def test_an_unreadable_subfolder_is_offline(library, photos, monkeypatch):
     assert report.offline_folders == [(str(photos / "locked"), "cannot be read: Permission denied")]
 
 
+def test_naming_a_deleted_subfolder_does_not_make_it_an_offline_root(library, photos):
+    fill(photos, 1)
+    fill(photos / "gone", 2, first=10)
+    library.index(photos)
+    shutil.rmtree(photos / "gone")
+    assert counts(library.index(photos / "gone")) == {"unchanged": 1, "missing": 2}
+    assert [root.path for root in library.info().roots] == [str(photos)]
+
+
 def test_only_prune_forgets(library, photos, tmp_path, reads):
     paths = fill(photos, 4)
     library.index(photos)
