@@ -54,7 +54,7 @@ class Cluster:
 
     def check_sees(self, paths: Sequence[str]) -> None:
         """Refuse a cluster in which some worker lacks imgsom, or a file that we can see."""
-        paths = [path for path in paths if os.path.exists(path)]
+        paths = [path for path in paths if os.access(path, os.R_OK)]
         answers = self.client.run(_first_absent, paths, on_error="return")
         for worker, answer in answers.items():
             if isinstance(answer, Exception):
