@@ -113,10 +113,17 @@ def test_twenty_kills_at_random_moments_lose_nothing(many, tmp_path):
     assert_whole(folder, photos)
 
 
+def heed_ctrl_c():
+    """A shell starts background jobs with it ignored, and their children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def test_ctrl_c_stops_without_a_traceback_and_keeps_the_work(many, tmp_path):
     arguments = [*COMMAND, "index", many, "--library", tmp_path, "--workers", "1"]
     with imgsom.Library(tmp_path) as library:
-        process = subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, process_group=0)
+        process = subprocess.Popen(
+            arguments, stderr=subprocess.PIPE, text=True, process_group=0, preexec_fn=heed_ctrl_c
+        )
         while not len(library) and process.poll() is None:
             time.sleep(0.01)
         os.killpg(process.pid, signal.SIGINT)

@@ -1,7 +1,7 @@
 """The library's folder: its privacy, its version, and the libraries that releases stored."""
 
-import shutil
 import sqlite3
+import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -24,7 +24,9 @@ def test_there_is_a_stored_library_for_every_format():
 
 @pytest.mark.parametrize("archive", STORED, ids=lambda path: path.name)
 def test_a_stored_library_opens_whole(archive, tmp_path):
-    shutil.unpack_archive(archive, tmp_path)
+    with tarfile.open(archive) as file:
+        file.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
+        file.extractall(tmp_path)
     with imgsom.Library(tmp_path, workers=1) as library:
         ids = ids_by_path(library)
         upload = str(tmp_path / "uploads/trip/upload.jpg")
