@@ -50,12 +50,15 @@ def read_stream(stream: BinaryIO) -> bytes:
     return data.getvalue()
 
 
+def without_waiting(path: str, flags: int) -> int:
+    """An `opener` for `open`. Without it, opening a named pipe waits for a writer for ever."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
 def read_file(path: str | bytes | os.PathLike[str], *, memory: int | None = None) -> bytes:
     """All the bytes of a regular file. Raises ImageError with the cause."""
     try:
-        # Without O_NONBLOCK, opening a named pipe waits for a writer for ever.
-        flags = getattr(os, "O_NONBLOCK", 0)
-        with open(path, "rb", 0, opener=lambda name, mode: os.open(name, mode | flags)) as file:
+        with open(path, "rb", 0, opener=without_waiting) as file:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
                 raise ImageError("not a regular file")

@@ -49,10 +49,16 @@ def square(picture: Picture, side: int) -> Picture:
 
 def pack(picture: Picture) -> bytes:
     """`picture` as the JPEG that a library stores and a browser shows."""
-    options = [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY]
     if min(picture.shape[:2]) <= 64:
         # Icons and strips have no pixels to spare for halved colour.
-        options = [cv2.IMWRITE_JPEG_QUALITY, 95]
+        return to_jpeg(picture, 95, full_colour=True)
+    return to_jpeg(picture, _JPEG_QUALITY)
+
+
+def to_jpeg(picture: Picture, quality: int, *, full_colour: bool = False) -> bytes:
+    """`full_colour` keeps colour at every pixel, not at every second one."""
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality]
+    if full_colour:
         options += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
     return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), options)[1].tobytes()
 

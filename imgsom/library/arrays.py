@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -26,12 +26,17 @@ def array_writer(
 ) -> Iterator[Callable[[NDArray[Any]], object]]:
     """Write one array in consecutive runs of rows, so that it is never held whole."""
     # Plain writes, since a write through a memory map crashes the process on a full disk.
-    header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
     with open(folder / f"{file_name(name)}.npy", "wb") as file:
-        np.lib.format.write_array_header_1_0(file, header)
+        write_header(file, shape, dtype)
         yield lambda rows: file.write(np.ascontiguousarray(rows, dtype).ravel().view(np.uint8).data)
         file.flush()
         os.fsync(file.fileno())
+
+
+def write_header(file: IO[bytes], shape: tuple[int, ...], dtype: DTypeLike) -> None:
+    """Start a .npy file, whose rows the caller then appends."""
+    header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(file, header)
 
 
 def load_arrays(folder: Path) -> dict[str, NDArray[Any]]:

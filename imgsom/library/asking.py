@@ -18,7 +18,7 @@ from imgsom.library.glances import LAYOUT, PALETTE, Aspect
 from imgsom.library.maps import PhotoMap
 from imgsom.library.queries import Query, Source
 from imgsom.library.results import Match
-from imgsom.library.search import Nearest
+from imgsom.library.search import Nearest, best_unit
 from imgsom.library.spaces import BalancedSpace, MapSpace, has_parts
 from imgsom.library.tables import Bytes
 from imgsom.library.wishes import Canvas, Colour, Region
@@ -59,7 +59,7 @@ class Asking(LibraryCore):
             raise InputError("give a picture to start from")
         query = None
         if source is not None and region is not None:
-            query = wishes.read_region(self.context, source, region, isolated=self._isolated)
+            query = wishes.read_region(self.context, source, region)
         elif source is not None:
             query = self.query(source)
         photo_map = self._atlas.get(chosen)
@@ -71,7 +71,7 @@ class Asking(LibraryCore):
             return queries.find_matches(
                 self.context, photo_map, centre, query, k, rings=rings, exact=exact, where=where
             )
-        unit = int(np.square(photo_map.weights - centre).sum(axis=1).argmin())
+        unit = best_unit(photo_map, centre)
         if structure is not None:
             space = BalancedSpace(self.context, chosen, photo_map, structure)
         among = self._among(photo_map, where, unit, rings)
@@ -111,7 +111,7 @@ class Asking(LibraryCore):
 
         The canvas stands for the whole frame. `extractor` only picks the map of `cell`.
         """
-        painted = Sketch(wishes.read_canvas(self.context, sketch, isolated=self._isolated))
+        painted = Sketch(wishes.read_canvas(self.context, sketch))
         rough, full = painted.rough_distances, painted.distances
         return self._at_a_glance(LAYOUT, rough, full, k, extractor, where)
 

@@ -19,10 +19,13 @@ MOST_WORKERS = 256
 
 
 class Context:
-    def __init__(self, storage: Storage, progress: Progress, workers: int | None) -> None:
+    def __init__(
+        self, storage: Storage, progress: Progress, workers: int | None, *, isolates_queries: bool
+    ) -> None:
         self.storage = storage
         self.catalogue = Catalogue(storage)
         self.progress = progress
+        self._isolates_queries = isolates_queries
         self._size = usable_cores() if workers is None else _checked(workers)
         self._pools: dict[tuple[str, int], Workers] = {}
         self._guard = threading.Lock()
@@ -50,6 +53,10 @@ class Context:
         if isinstance(result, Lost):
             raise ImageError(f"the decoder {result.reason}")
         return result
+
+    def decode_query(self, function: Callable[[Item], Result], item: Item) -> Result:
+        """In a worker if the library was opened `isolated`, so that a crash costs one query."""
+        return self.isolated(function, item) if self._isolates_queries else function(item)
 
     @contextmanager
     def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:

@@ -52,10 +52,9 @@ class LibraryCore:
         progress: Progress = no_progress,
         isolated: bool = False,
     ) -> None:
-        self.context = Context(Storage(folder), progress, workers)
+        self.context = Context(Storage(folder), progress, workers, isolates_queries=isolated)
         self.folder: Path = self.context.storage.folder
         self._atlas = Atlas(self.context)
-        self._isolated = isolated
         self._looking = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -153,7 +152,7 @@ class LibraryCore:
 
     def query(self, source: Source) -> Query:
         """Read what `similar` would search for."""
-        return queries.read_query(self.context, source, isolated=self._isolated)
+        return queries.read_query(self.context, source)
 
     # Maps
 
@@ -163,6 +162,10 @@ class LibraryCore:
         if photo_map is None:
             raise no_photos()
         return photo_map
+
+    def mapped(self) -> list[str]:
+        """The extractors that have a map."""
+        return self._atlas.names()
 
     def train(
         self, extractor: str | None = None, *, scheduler: str | None = None, **options: Any

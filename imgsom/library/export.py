@@ -16,6 +16,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from imgsom.errors import InputError
+from imgsom.library.arrays import write_header
 from imgsom.library.context import Context
 from imgsom.library.database import Ids
 from imgsom.library.maps import PhotoMap
@@ -117,9 +118,8 @@ def save_table(places: list[Place], path: Path) -> None:
 
 def save_vectors(photo_map: PhotoMap, contents: Ids, path: Path) -> None:
     shape = (len(contents), photo_map.weights.shape[1])
-    header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": shape}
     with _new_file(path, "xb") as file:
-        np.lib.format.write_array_header_1_0(file, header)
+        write_header(file, shape, np.float32)
         for run in runs(contents, _VECTORS_AT_ONCE):
             file.write(photo_map.vectors_of(run).tobytes())
 

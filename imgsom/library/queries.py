@@ -60,8 +60,7 @@ def find_photo(context: Context, id: int) -> Photo:
     return photos[0]
 
 
-def read_query(context: Context, source: Source, *, isolated: bool) -> Query:
-    """`isolated` decodes in a worker, where a crash costs this query alone."""
+def read_query(context: Context, source: Source) -> Query:
     if isinstance(source, int | np.integer):
         photo = find_photo(context, int(source))
         return Query(photo.content, own=frozenset([photo.id]))
@@ -71,15 +70,15 @@ def read_query(context: Context, source: Source, *, isolated: bool) -> Query:
         return Query(packed=pack(shrink(np.ascontiguousarray(source))))
     if not isinstance(source, str | bytes | os.PathLike):
         name = str(getattr(source, "name", ""))
-        return _from_bytes(context, read_stream(source), name, frozenset(), isolated)
+        return _from_bytes(context, read_stream(source), name, frozenset())
     name = os.fsdecode(source)
     try:
-        return _from_path(context, name, isolated)
+        return _from_path(context, name)
     except ImageError as error:
         raise ImageError(f"{name}: {error}") from error
 
 
-def _from_path(context: Context, name: str, isolated: bool) -> Query:
+def _from_path(context: Context, name: str) -> Query:
     if "\0" in name:
         raise ImageError("not a file's name")
     path = os.path.abspath(os.fsencode(name))
@@ -87,24 +86,22 @@ def _from_path(context: Context, name: str, isolated: bool) -> Query:
     spellings = path, os.path.join(os.path.realpath(folder), file_name), os.path.realpath(path)
     found = next(filter(None, map(context.catalogue.file_at, dict.fromkeys(spellings))), None)
     if found is None:
-        return _from_bytes(context, read_file(name), name, frozenset(), isolated)
+        return _from_bytes(context, read_file(name), name, frozenset())
     id, content, stamp = found
     try:
         has_changed = stamp_of(os.stat(path)) != stamp
     except OSError:
         has_changed = False  # its drive is unplugged, and the stored picture serves
     if has_changed:
-        return _from_bytes(context, read_file(name), name, frozenset([id]), isolated)
+        return _from_bytes(context, read_file(name), name, frozenset([id]))
     return Query(content, own=frozenset([id]))
 
 
-def _from_bytes(
-    context: Context, data: bytes, name: str, own: frozenset[int], isolated: bool
-) -> Query:
+def _from_bytes(context: Context, data: bytes, name: str, own: frozenset[int]) -> Query:
     content = context.catalogue.content_with(digest_of(data))
     if content is not None:
         return Query(content, own=own)
-    packed = context.isolated(render, (data, name)) if isolated else render((data, name))
+    packed = context.decode_query(render, (data, name))
     return Query(packed=packed, own=own)
 
 

@@ -38,7 +38,7 @@ def nearest(
     is_small = photo_map.size <= max(_SCANNED_WHOLE, _ROWS_PER_MATCH * k)
     is_probed = not (exact or is_small or rings is not None or among is not None)
     if not is_probed:
-        unit = int(squared_distances(photo_map.weights, vector).argmin())
+        unit = best_unit(photo_map, vector)
         cells = None if rings is None else photo_map.grid.within(unit, rings)
     found = None
     for block in photo_map.blocks:
@@ -56,6 +56,10 @@ def nearest(
         found = part if found is None else _merged(found, part, k)
     assert found is not None
     return found
+
+
+def best_unit(photo_map: PhotoMap, vector: Floats) -> int:
+    return int(squared_distances(photo_map.weights, vector).argmin())
 
 
 def _scan(block: Block, vector: Floats, k: int, cells: Ids | None, among: Ids | None) -> Ids:

@@ -4,11 +4,11 @@ import io
 import math
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from numbers import Real
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +41,6 @@ Region = tuple[float, float, float, float]
 MOST_COLOURS = 5
 _LEAST_SHARE = 1e-3
 _LARGEST_DECODED = 4096
-_Result = TypeVar("_Result")
 
 
 def read_colours(colours: str | Iterable[Colour]) -> Wanted:
@@ -90,17 +89,17 @@ def _number(text: str) -> float:
     raise InputError(f"a colour's share is a percentage above 0, as in '#d22:60'; not {text!r}")
 
 
-def read_canvas(context: Context, sketch: Canvas, *, isolated: bool) -> NDArray[np.uint8]:
+def read_canvas(context: Context, sketch: Canvas) -> NDArray[np.uint8]:
     """The sketch as uint8 (h, w, 4)."""
     if isinstance(sketch, np.ndarray):
         if sketch.dtype != np.uint8 or sketch.shape[2:] not in ((3,), (4,)) or not sketch.size:
             raise InputError("a sketch must be a uint8 array of shape (height, width, 3 or 4)")
         return np.pad(sketch, ((0, 0), (0, 0), (0, 4 - sketch.shape[2])), constant_values=255)
     if not isinstance(sketch, str | os.PathLike):
-        return _run(context, _decode_canvas, (read_stream(sketch), ""), isolated)
+        return context.decode_query(_decode_canvas, (read_stream(sketch), ""))
     name = os.fsdecode(sketch)
     try:
-        return _run(context, _decode_canvas, (read_file(name), name), isolated)
+        return context.decode_query(_decode_canvas, (read_file(name), name))
     except ImageError as error:
         raise ImageError(f"{name}: {error}") from error
 
@@ -122,7 +121,7 @@ def _decode_canvas(file: tuple[bytes, str]) -> NDArray[np.uint8]:
     return np.dstack([colours.round().clip(0, 255).astype(np.uint8), paint[..., 0]])
 
 
-def read_region(context: Context, source: Source, region: Region, *, isolated: bool) -> Query:
+def read_region(context: Context, source: Source, region: Region) -> Query:
     """A query for part of a picture.
 
     It is cut from the original while that is in reach and unchanged: a part of the stored picture
@@ -130,7 +129,7 @@ def read_region(context: Context, source: Source, region: Region, *, isolated: b
     """
     left, top, right, bottom = region = _checked(region)
     if isinstance(source, np.ndarray):
-        read_query(context, source, isolated=isolated)  # refuses what is no picture
+        read_query(context, source)  # refuses what is no picture
         return Query(packed=_cut(source, region))
     data = None
     if isinstance(source, int | np.integer):
@@ -139,13 +138,13 @@ def read_region(context: Context, source: Source, region: Region, *, isolated: b
         name = os.fsdecode(source)
     else:
         name, data = str(getattr(source, "name", "")), read_stream(source)
-    whole = read_query(context, source if data is None else io.BytesIO(data), isolated=isolated)
+    whole = read_query(context, source if data is None else io.BytesIO(data))
     longest = min(math.ceil(LONGEST_SIDE / min(right - left, bottom - top)), _LARGEST_DECODED)
     with suppress(ImageError):
         data = read_file(name) if data is None else data
         if whole.content in (None, context.catalogue.content_with(digest_of(data))):
             cut = partial(_decode_and_cut, region=region, longest=longest)
-            return Query(packed=_run(context, cut, (data, name), isolated), own=whole.own)
+            return Query(packed=context.decode_query(cut, (data, name)), own=whole.own)
     return Query(packed=_cut(whole.picture(context), region), own=whole.own)
 
 
@@ -169,12 +168,3 @@ def _cut(picture: Picture, region: Region) -> bytes:
     left, top, right, bottom = (np.array(region) * (width, height, width, height)).round(8)
     part = picture[int(top) : math.ceil(bottom), int(left) : math.ceil(right)]
     return pack(shrink(np.ascontiguousarray(part)))
-
-
-def _run(
-    context: Context,
-    function: Callable[[tuple[bytes, str]], _Result],
-    file: tuple[bytes, str],
-    isolated: bool,
-) -> _Result:
-    return context.isolated(function, file) if isolated else function(file)

@@ -10,6 +10,7 @@ from itertools import count
 from typing import IO, BinaryIO, cast
 
 from imgsom.images.formats import identify
+from imgsom.images.limits import without_waiting
 from imgsom.library import Photo
 
 _CHUNK_BYTES = 1 << 20
@@ -56,8 +57,7 @@ def zipped(photos: list[Photo]) -> Iterator[bytes]:
 
 def _open_original(photo: Photo) -> BinaryIO:
     """Whatever has taken the photo's place since it was indexed is sent only if it is a picture."""
-    flags = getattr(os, "O_NONBLOCK", 0)
-    file = open(photo.path, "rb", opener=lambda name, mode: os.open(name, mode | flags))  # noqa: SIM115
+    file = open(photo.path, "rb", opener=without_waiting)  # noqa: SIM115
     status = os.fstat(file.fileno())
     is_unchanged = (status.st_size, status.st_mtime) == (photo.size, photo.modified)
     if not stat.S_ISREG(status.st_mode) or not (is_unchanged or identify(file.peek(4096))):

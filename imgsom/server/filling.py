@@ -1,14 +1,8 @@
 """The first filling of a library, which is mapped piece by piece so that it can be browsed."""
 
 from imgsom.library import Library
-from imgsom.library.atlas import Atlas
 
 _MOST_UNSEEN = 0.03
-
-
-def mapped(library: Library) -> list[str]:
-    """The extractors that have a map."""
-    return Atlas(library.context).names()
 
 
 class FirstFill:
@@ -19,7 +13,7 @@ class FirstFill:
         self._library = library
 
     def before_a_piece(self) -> None:
-        self.is_under_way = self.is_under_way or not mapped(self._library)
+        self.is_under_way = self.is_under_way or not self._library.mapped()
 
     def finish(self) -> None:
         was_under_way, self.is_under_way = self.is_under_way, False

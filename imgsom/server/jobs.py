@@ -57,7 +57,6 @@ class Jobs:
         self._is_running = False
         self._changed = threading.Condition()
         self._stopping = threading.Event()
-        self._probe = threading.Lock()
         self._stages: dict[object, Stage] = {}
         self._worker = threading.Thread(target=self._work, name="imgsom-jobs", daemon=True)
         self._watcher = threading.Thread(target=self._watch, name="imgsom-watch", daemon=True)
@@ -91,8 +90,7 @@ class Jobs:
         with self._changed:
             if self._waiting or self._is_running:
                 return True
-        with self._probe:  # asking takes the library's lock, so two askers would see each other
-            return self._library.is_indexing()
+        return self._library.is_indexing()
 
     @property
     def stage(self) -> Stage | None:

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from imgsom.images import LONGEST_SIDE, Picture, pack, square, unpack
+from imgsom.images.picture import to_jpeg
 from imgsom.library import Library, Photo
 from imgsom.library.drawing import draw_slots
 from imgsom.library.slots import EMPTY
@@ -113,6 +114,4 @@ def _packed(picture: Picture, side: int) -> bytes:
     if side > PREVIEW_SIDE:
         return pack(picture)
     # Halved colour would smear photos that are a few pixels wide into each other.
-    options = [cv2.IMWRITE_JPEG_QUALITY, 92]
-    options += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
-    return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+    return to_jpeg(picture, 92, full_colour=True)

@@ -50,7 +50,7 @@ def test_a_region_is_cut_from_the_original_unless_that_is_gone_or_changed(librar
     id = ids_by_path(library)[str(large)]
 
     def cut():
-        query = read_region(library.context, id, (0.25, 0.5, 0.5, 0.75), isolated=False)
+        query = read_region(library.context, id, (0.25, 0.5, 0.5, 0.75))
         assert query.own == {id}
         return unpack(query.packed)
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy.optimize import linprog
 
+import imgsom
 from imgsom import ImageError, InputError, Library
 from imgsom.features import palette, sketch
 from imgsom.library import Filter, asking, tables
@@ -142,9 +143,10 @@ def test_transparent_parts_do_not_count(flags, hidden, as_file):
     assert matches[2].distance < 0.03 < 0.2 < matches[3].distance
 
 
-def test_a_files_thin_paint_keeps_its_colour(flags, tmp_path):
+def test_a_files_thin_paint_keeps_its_colour(tmp_path):
     Image.fromarray(stripes([(*RED, 128), (*BLUE, 255)], 512)).save(tmp_path / "sketch.png")
-    canvas = read_canvas(flags.context, tmp_path / "sketch.png", isolated=True).astype(int)
+    with imgsom.Library(tmp_path / "library", isolated=True) as library:
+        canvas = read_canvas(library.context, tmp_path / "sketch.png").astype(int)
     assert np.abs(canvas[[0, -1], 0] - [(*RED, 128), (*BLUE, 255)]).max() <= 2
 
 

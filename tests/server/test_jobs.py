@@ -6,7 +6,6 @@ import pytest
 
 from imgsom.errors import InputError
 from imgsom.library import IndexReport
-from imgsom.server import filling
 from imgsom.server import jobs as module
 from imgsom.server.jobs import Jobs, Stage
 from tests.serving import until
@@ -16,7 +15,6 @@ from tests.serving import until
 def jobs(monkeypatch):
     """With a library whose preparation goes on until it is interrupted."""
     monkeypatch.setattr(module, "_QUIET_SECONDS", 0.05)
-    monkeypatch.setattr(filling, "mapped", lambda _: ["fusion"])
     jobs = Jobs()
     jobs.preparations = []
 
@@ -27,7 +25,10 @@ def jobs(monkeypatch):
         finally:
             jobs.preparations.append("left")
 
-    jobs.start(SimpleNamespace(is_indexing=bool, refresh=bool, prepare_asking=prepare_asking))
+    library = SimpleNamespace(
+        is_indexing=bool, refresh=bool, mapped=lambda: ["fusion"], prepare_asking=prepare_asking
+    )
+    jobs.start(library)
     yield jobs
     jobs.stop()
     jobs.join(10)

@@ -9,7 +9,6 @@ from fastapi import APIRouter
 from imgsom.errors import ExtractorError
 from imgsom.features import DEFAULT_EXTRACTOR, extractor_names, get_extractor
 from imgsom.library import IndexReport, Info
-from imgsom.server.filling import mapped
 from imgsom.server.jobs import Stage
 from imgsom.server.replies import Json
 from imgsom.server.routes.parameters import Limit, Offset
@@ -99,7 +98,7 @@ def skipped(
 @router.get("/extractors", response_model=list[ExtractorState])
 def extractors(service: Served) -> Json:
     """The ways to compare photos, and which have a map. Builds nothing."""
-    built = mapped(service.library)
+    built = service.library.mapped()
     is_small = len(service.library) <= _QUICKLY_MAPPED
     states = []
     for name in extractor_names():

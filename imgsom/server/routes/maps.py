@@ -11,7 +11,6 @@ from imgsom.errors import NotFoundError
 from imgsom.library.core import extractor_named
 from imgsom.library.maps import PhotoMap
 from imgsom.server.cards import Card, cards, url
-from imgsom.server.filling import mapped
 from imgsom.server.mosaics import Mosaic
 from imgsom.server.replies import JPEG, Json, jpeg
 from imgsom.server.routes.parameters import ExtractorName, Offset, Version
@@ -62,7 +61,7 @@ def state(service: Served, extractor: ExtractorName = None) -> Json:
     name = extractor_named(extractor).name
     busy = service.jobs.busy
     # A first index publishes its own map, once it has enough photos to be worth a look.
-    if not len(service.library) or (busy and not mapped(service.library)):
+    if not len(service.library) or (busy and not service.library.mapped()):
         return Json(MapState(name, None, 0, 0, final=not busy, error=None))
     shown = service.mosaics.latest(name)
     version = shown.mosaic.version if shown.mosaic else None
