@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -24,10 +24,18 @@ def command(
         bool,
         typer.Option(
             "--redundant",
-            help="List only the files that are safe to remove, checked again now: identical ones,"
-            " and copies that you confirmed in the web app.",
+            help="List only the spare files of the groups that you confirmed in the web app,"
+            " checked again now.",
         ),
     ] = False,
+    accept: Annotated[
+        Literal["identical"] | None,
+        typer.Option(
+            case_sensitive=False,
+            help="As --redundant, also with the identical files that you have not decided on."
+            " The oldest of each is kept, whichever folder it is in.",
+        ),
+    ] = None,
     print0: Annotated[
         bool, typer.Option("--print0", help="As --redundant, each path ended by NUL, for xargs -0.")
     ] = False,
@@ -41,14 +49,17 @@ def command(
     """
     if print0 and json:
         raise InputError("choose --print0 or --json, not both")
-    if between and (redundant or print0):
+    redundant = redundant or print0 or accept is not None
+    if between and redundant:
         raise InputError("--between shows leaks and does not choose files to remove")
     with open_library(library, workers=workers) as opened:
         if not len(opened):
             note("The library has no photos yet; add some with: imgsom index FOLDER")
-        found = opened.redundant() if redundant or print0 else opened.duplicates(between=between)
+        found = opened.redundant(accept=accept) if redundant else opened.duplicates(between=between)
     if not isinstance(found, list):
         _print_redundant(found, print0=print0, json=json)
+        if accept is None and not found.paths:
+            note("Confirm groups in the web app, or take every suggestion with --accept identical.")
     elif json:
         print_json(found)
     else:

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -63,15 +64,17 @@ class Curating(LibraryCore):
             raise InputError("a link or an upload cannot be kept in place of a folder's original")
         decisions.record(self.context.catalogue.database, review.keeping(keepers[0], status))
 
-    def redundant(self) -> Redundant:
-        """Files that can be removed: identical ones, and copies in confirmed groups.
+    def redundant(self, *, accept: Literal["identical"] | None = None) -> Redundant:
+        """The spare files of the groups that were confirmed.
 
-        Each of them, and the file that its group keeps, is read and hashed again now.
+        `accept="identical"` takes the suggested keeper for undecided identical files too. Each
+        listed file, and the file that its group keeps, is read and hashed again now.
         """
+        if accept not in (None, "identical"):
+            raise InputError(f"only 'identical' groups can be accepted unseen, not {accept!r}")
         with_copies = decisions.any_confirmed(self.context.catalogue.database)
-        return find_redundant(
-            self.context, self.reviews(find_reviews(self.context, with_copies=with_copies))
-        )
+        reviews = self.reviews(find_reviews(self.context, with_copies=with_copies))
+        return find_redundant(self.context, reviews, accept)
 
     # Data sets
 

@@ -25,11 +25,12 @@ class _UnsafeError(Exception):
     """Its text completes the sentence "The file ..."."""
 
 
-def find_redundant(context: Context, reviews: list[Review]) -> Redundant:
-    """All but the keeper of each identical or confirmed group, checked against the disk now."""
-    due = [
-        r for r in reviews if r.status == "confirmed" or (r.kind, r.status) == ("identical", "open")
-    ]
+def find_redundant(context: Context, reviews: list[Review], accept: str | None) -> Redundant:
+    """All but the keeper of each confirmed group, checked against the disk now.
+
+    Undecided groups of the kind `accept` count as confirmed.
+    """
+    due = [r for r in reviews if r.status == "confirmed" or (r.kind, r.status) == (accept, "open")]
     listed: list[tuple[Member, os.stat_result, Member, os.stat_result]] = []
     held_back = []
     for done, review in enumerate(due):

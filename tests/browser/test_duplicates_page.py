@@ -29,19 +29,20 @@ def test_reviewing_changes_the_redundant_list_and_is_remembered(page, start, tmp
     for fact in ("coffee <b>small.jpg", "400 × 267", "200 × 134", "kB", str(folder / "mail")):  # noqa: RUF001
         expect(coffee).to_contain_text(fact)
     assert Axe().run(page).violations_count == 0
-    assert redundant() == ["new.jpg"]
+    assert redundant() == []
 
     coffee.get_by_label("Keep coffee <b>small.jpg").check()
     coffee.get_by_role("button", name="Confirm").click()
     expect(coffee.get_by_role("button", name="Undo")).to_be_focused()
     rocket.get_by_role("button", name="Dismiss").click()
-    expect(page.locator("#gain-open")).to_have_text("0 bytes")
-    assert redundant() == ["coffee.jpg", "new.jpg"]
+    expect(rocket.get_by_role("button", name="Undo")).to_be_focused()
+    assert redundant() == ["coffee.jpg"]
 
-    # An identical file is on the list without confirmation, so marking another counts at once.
     page.get_by_role("button", name="Identical files").click()
     page.get_by_label("Keep new.jpg").click()
-    expect(groups).to_contain_text("Confirmed")
+    assert redundant() == ["coffee.jpg"]
+    groups.get_by_role("button", name="Confirm").click()
+    expect(page.locator("#gain-open")).to_have_text("0 bytes")
     assert redundant() == ["coffee.jpg", "old.jpg"]
 
     page.get_by_role("button", name="Edited copies").click()

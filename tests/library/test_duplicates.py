@@ -83,7 +83,7 @@ def test_it_works_with_the_drive_unplugged(shelf):
             Group("identical", [first, second]),
             Group("copy", [first, small]),
         ]
-        assert library.redundant().paths == []
+        assert library.redundant(accept="identical").paths == []
         shelf.index()
 
 
@@ -93,7 +93,7 @@ def test_links_are_not_duplicates_of_their_files(shelf):
     os.symlink(original, shelf.path("soft.jpg"))
     assert len(shelf.index()) == 3
     assert shelf.library.duplicates() == []
-    assert shelf.library.redundant().paths == []
+    assert shelf.library.redundant(accept="identical").paths == []
 
 
 def test_a_raw_file_and_its_jpeg_are_companions(shelf, shared_data):
@@ -130,17 +130,33 @@ def test_workers_give_the_same_groups(shelf, monkeypatch):
     assert shelf.index().duplicates() == [Group("copy", paths)]
 
 
+def test_a_folder_beside_its_backup_lists_nothing_until_the_user_decides(shelf, capsys):
+    photo = shelf.save("main/a.jpg")
+    backup = shutil.copy2(photo, shelf.path("backup/a.jpg"))
+    library = shelf.index()
+    assert library.redundant().paths == []
+    assert shelf.run("--print0") == shelf.run("--redundant") == 0
+    assert capsys.readouterr().out == ""
+    with pytest.raises(InputError, match="only 'identical'"):
+        library.redundant(accept="copy")
+    [chosen] = [m.photo.id for m in shelf.review("identical").members if m.photo.path == photo]
+    library.decide(shelf.review("identical"), "confirmed", keep=chosen)
+    assert library.redundant().paths == library.redundant(accept="identical").paths == [backup]
+
+
 def test_copies_are_redundant_only_once_confirmed(shelf):
     large, twin, small = shelf.save("a.jpg"), shelf.save("b.jpg"), shelf.save("c.jpg", shrink=2)
     library = shelf.index()
-    assert library.redundant().paths == [twin]
+    assert library.redundant(accept="identical").paths == [twin]
     library.decide(shelf.review("copy"), "confirmed")
-    assert library.redundant().paths == [twin, small]
-    assert library.redundant().size == os.path.getsize(twin) + os.path.getsize(small)
+    assert library.redundant(accept="identical").paths == [twin, small]
+    assert library.redundant(accept="identical").size == os.path.getsize(twin) + os.path.getsize(
+        small
+    )
     library.decide(shelf.review("copy"), "confirmed", keep=shelf.review("copy").members[1].photo.id)
-    assert library.redundant().paths == [twin, large]
+    assert library.redundant(accept="identical").paths == [twin, large]
     library.decide(shelf.review("copy"), "open")
-    assert library.redundant().paths == [twin]
+    assert library.redundant(accept="identical").paths == [twin]
 
 
 def test_a_copy_group_keeps_the_file_that_the_identical_group_keeps(shelf):
@@ -154,7 +170,7 @@ def test_a_copy_group_keeps_the_file_that_the_identical_group_keeps(shelf):
         Group("identical", [second, first]),
         Group("copy", [second, small]),
     ]
-    assert library.redundant().paths == [first, small]
+    assert library.redundant(accept="identical").paths == [first, small]
 
 
 @pytest.mark.parametrize("status", ["confirmed", "dismissed"])
@@ -167,7 +183,7 @@ def test_a_decision_survives_moves_and_losses_but_not_a_newcomer(shelf, status):
     assert shelf.review("copy").status == status
     assert len(shelf.library.duplicates()) == (status == "confirmed")
     shelf.save("new.jpg", quality=30)
-    assert shelf.index().redundant().paths == []
+    assert shelf.index().redundant(accept="identical").paths == []
     assert shelf.review("copy").status == "open"
 
 
@@ -175,14 +191,14 @@ def test_losing_the_kept_copy_voids_the_confirmation(shelf):
     kept, *_ = [shelf.save(f"{n}.jpg", shrink=n) for n in (1, 2, 3)]
     shelf.index().decide(shelf.review("copy"), "confirmed")
     os.remove(kept)
-    assert shelf.library.redundant().paths == []
-    assert shelf.index().redundant().paths == []
+    assert shelf.library.redundant(accept="identical").paths == []
+    assert shelf.index().redundant(accept="identical").paths == []
 
 
 def test_dismissed_identical_files_are_left_alone(shelf):
     shelf.save("a.jpg"), shelf.save("b.jpg")
     shelf.index().decide(shelf.review("identical"), "dismissed")
-    assert shelf.library.duplicates() == shelf.library.redundant().paths == []
+    assert shelf.library.duplicates() == shelf.library.redundant(accept="identical").paths == []
     with pytest.raises(NotFoundError):
         shelf.library.decide(shelf.review("identical"), "confirmed", keep=10**6)
 
@@ -216,11 +232,11 @@ def test_nothing_is_listed_when_a_file_changed_after_indexing(shelf, mishap, vic
     paths = [shelf.save("x/a.jpg"), shelf.save("y/a.jpg")]
     library = shelf.index()
     reviews = library.reviews()
-    assert library.redundant().paths == paths[1:]
+    assert library.redundant(accept="identical").paths == paths[1:]
     MISHAPS[mishap](paths[victim], paths[1 - victim])
-    assert library.redundant().paths == []
+    assert library.redundant(accept="identical").paths == []
     # Also when it happens between finding the groups and checking them.
-    assert redundant.find_redundant(library.context, reviews).paths == []
+    assert redundant.find_redundant(library.context, reviews, "identical").paths == []
 
 
 def test_a_keeper_that_changes_while_others_are_hashed_is_noticed(shelf, monkeypatch):
@@ -233,7 +249,7 @@ def test_a_keeper_that_changes_while_others_are_hashed_is_noticed(shelf, monkeyp
         return read_file(path)
 
     monkeypatch.setattr(redundant, "read_file", meddle)
-    found = shelf.index().redundant()
+    found = shelf.index().redundant(accept="identical")
     assert (found.paths, [path for path, _ in found.held_back]) == ([], [other])
 
 
@@ -256,7 +272,7 @@ def test_an_upload_or_a_link_never_stands_in_for_an_original(shelf):
     os.utime(original, (4e9, 4e9))
     [group] = shelf.index().duplicates()
     assert (group.paths[0], len(group.paths)) == (original, 3)
-    assert shelf.library.redundant().paths == []
+    assert shelf.library.redundant(accept="identical").paths == []
     for stand_in in shelf.review("identical").members[1:]:
         with pytest.raises(InputError, match="link or an upload"):
             shelf.library.decide(shelf.review("identical"), "confirmed", keep=stand_in.photo.id)
@@ -266,7 +282,7 @@ def test_a_file_that_links_lead_to_is_not_listed(shelf):
     loose = shelf.save("loose.jpg")
     for name in "ab":
         os.symlink(shelf.save(f"{name}.jpg"), shelf.path(f"album/{name}.jpg"))
-    assert shelf.index().redundant().paths == [loose]
+    assert shelf.index().redundant(accept="identical").paths == [loose]
 
 
 def test_between_finds_what_is_on_both_sides(shelf):
@@ -313,6 +329,7 @@ def test_piping_the_list_into_rm_spares_the_keeper(shelf, pipeline, left):
     shelf.index()
     script = "import sys; from imgsom.cli import main; sys.exit(main())"
     command = [sys.executable, "-c", script, "duplicates", "--library", shelf.library.folder]
+    command += ["--accept", "identical"]
     subprocess.run(["sh", "-c", pipeline, "sh", *command], cwd=shelf.root, check=True)
     assert os.path.exists(kept)
     assert len(os.listdir(shelf.root)) == left

@@ -19,7 +19,7 @@ const folderOf = (path) => path.slice(0, path.lastIndexOf(path.startsWith("/") ?
 const total = (tallies, field, test) => tallies.filter(test).reduce((sum, tally) => sum + tally[field], 0);
 
 function showTallies(tallies) {
-  const awaits = (tally) => tally.kind === "copy" && tally.status === "open";
+  const awaits = (tally) => tally.status === "open";
   const counts = (tally) => tally.status !== "dismissed";
   byId("gain-all").textContent = bytes(total(tallies, "gain", counts));
   byId("gain-ready").textContent = bytes(total(tallies, "gain", (tally) => counts(tally) && !awaits(tally)));
@@ -78,8 +78,8 @@ function groupItem(group) {
     showTallies(decided.tallies);
   }
 
-  // These groups are on the redundant list already, which must keep the file that is marked here.
-  if (status === "confirmed" || group.kind === "identical") {
+  // This group is on the redundant list already, which must keep the file that is marked here.
+  if (status === "confirmed") {
     files.addEventListener("change", () =>
       decide("confirmed", ":checked").catch((error) => {
         files.querySelector("input").checked = true;
