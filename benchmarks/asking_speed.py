@@ -22,8 +22,8 @@ from imgsom.features import get_extractor
 from imgsom.features.palette import describe_palette
 from imgsom.features.sketch import describe_layout
 from imgsom.images import shrink
-from imgsom.library import glances
-from imgsom.library.vectors import store_name
+from imgsom.library.search import colour_sketch
+from imgsom.library.storage.derived import store_name
 
 CROPS = 100_000
 QUERIES = 9
@@ -65,7 +65,7 @@ def open_library(count):
     fusion = get_extractor("fusion")
     blobs = {
         store_name(fusion): blends,
-        glances.STORE: lambda rows: map(glance, (rows % CROPS).tolist()),
+        colour_sketch.STORE: lambda rows: map(glance, (rows % CROPS).tolist()),
     }
     return generate(CACHE / f"asking-{count}-{fusion.version}", count, blobs)
 

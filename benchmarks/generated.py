@@ -9,7 +9,7 @@ from blake3 import blake3
 import imgsom
 from imgsom.features import get_extractor
 from imgsom.images import DECODER_VERSION
-from imgsom.library.vectors import store_name
+from imgsom.library.storage.derived import store_name
 
 RUN = 10_000
 

@@ -11,7 +11,7 @@ from PIL import Image
 import imgsom
 from benchmarks.crops import shared_data
 from benchmarks.growth import real_library
-from imgsom.library.probing import probe
+from imgsom.library.maps.probe import probe
 
 EXTRACTORS = ("grey", "rgb", "lab", "segments", "haar", "fusion")
 

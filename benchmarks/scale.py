@@ -21,8 +21,8 @@ from benchmarks.generated import generate
 from benchmarks.growth import megabytes, real_library, seconds
 from imgsom.features import DEFAULT_EXTRACTOR, get_extractor
 from imgsom.images import pack, square, unpack
-from imgsom.library.stores import PICTURES, PREVIEW_SIDE, PREVIEWS
-from imgsom.library.vectors import packed_pictures, raw_vectors, store_name
+from imgsom.library.storage.blobs import PICTURES, PREVIEW_SIDE, PREVIEWS
+from imgsom.library.storage.derived import packed_pictures, raw_vectors, store_name
 from tests.photos import COMMAND
 from tests.serving import Server, arranged
 

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.crops import CACHE, crop_descriptors
 from benchmarks.generated import map_of_vectors
-from imgsom.library.probing import probe
-from imgsom.library.search import nearest
+from imgsom.library.maps.nearest import nearest
+from imgsom.library.maps.probe import probe
 
 K = 10
 QUERIES = 1000

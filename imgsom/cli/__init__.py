@@ -41,7 +41,7 @@ def _options(
 
 
 for _name in _COMMANDS:
-    _command = import_module(f"imgsom.cli.{_name}").command
+    _command = import_module(f"imgsom.cli.commands.{_name}").command
     if isinstance(_command, typer.Typer):
         app.add_typer(_command, name=_name)
     else:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from imgsom.copies.cells import Cells, Mapper, blocks_of, turned
 from imgsom.copies.frames import SIGNATURE_SLACK, fits, scales
+from imgsom.copies.inverted_file import InvertedFile, Mapper, blocks_of, turned
 from imgsom.copies.signature import (
     TURNS,
     VIEWS,
@@ -42,7 +42,7 @@ def propose(signatures: Signatures, mapper: Mapper = map) -> Candidates:
     vectors = np.concatenate(
         list(mapper(lambda b: describe(signatures[b], VIEWS[:1])[:, 0], blocks))
     )
-    cells = Cells(vectors, mapper)
+    cells = InvertedFile(vectors, mapper)
     parts = list(mapper(lambda block: _propose_block(signatures, block, cells), blocks))
     pairs, placements, misfits = (np.concatenate(column) for column in zip(*parts, strict=True))
     order = np.argsort(misfits, kind="stable")
@@ -57,7 +57,9 @@ _RELATIVE = np.array(
 )
 
 
-def _propose_block(signatures: Signatures, block: slice, cells: Cells) -> tuple[NDArray[Any], ...]:
+def _propose_block(
+    signatures: Signatures, block: slice, cells: InvertedFile
+) -> tuple[NDArray[Any], ...]:
     from imgsom.copies.kernels import align_signatures
 
     views = describe(signatures[block])

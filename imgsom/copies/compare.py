@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from imgsom.copies.overlay import Plane, lettered, paper
 from imgsom.copies.signature import Placement
 from imgsom.copies.tone import Toned
+from imgsom.copies.watermark import Plane, lettered, paper
 
 _LEVELS = np.arange(256)
 _BOX = np.ones((3, 3), np.uint8)

@@ -17,7 +17,7 @@ from imgsom.evaluate.scoring import Scored, score_extractor
 from imgsom.evaluate.trials import Trial, edited_trial, labelled_trial
 from imgsom.features import Extractor, checked_extract, extractor_names, get_extractor
 from imgsom.library import Library, Photo, Progress
-from imgsom.library.indexing import root_path
+from imgsom.library.indexing.run import root_path
 from imgsom.library.results import no_progress
 
 AnyPath = str | os.PathLike[str]

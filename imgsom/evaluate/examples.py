@@ -8,8 +8,8 @@ from imgsom.evaluate.trials import Question, Trial
 from imgsom.features import get_extractor
 from imgsom.images import pack, square
 from imgsom.library import Library
-from imgsom.library.drawing import draw_slots
-from imgsom.library.queries import Query, find_matches
+from imgsom.library.maps.drawing import draw_slots
+from imgsom.library.search.query import Query, find_matches
 
 _ANSWERS = 10
 _EXAMPLES = 6

@@ -12,8 +12,8 @@ from imgsom.evaluate.results import Score
 from imgsom.evaluate.trials import Question, Trial
 from imgsom.features import Extractor, Floats, checked_extract, checked_extract_batch
 from imgsom.library import Library
-from imgsom.library.maps import PhotoMap
-from imgsom.library.search import Nearest, nearest
+from imgsom.library.maps.nearest import Nearest, nearest
+from imgsom.library.maps.photo_map import PhotoMap
 
 _FIRST_PAGE = 10
 _TIMED_PICTURES = 32

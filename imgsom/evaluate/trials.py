@@ -9,8 +9,8 @@ from imgsom.evaluate.edits import EDITS
 from imgsom.evaluate.labels import Labels
 from imgsom.images import unpack
 from imgsom.library import Library, Photo
-from imgsom.library.database import Ids
-from imgsom.library.queries import Query
+from imgsom.library.search.query import Query
+from imgsom.library.storage.database import Ids
 
 _EDITED_PHOTOS = 250
 _LEAST_QUERIES = 300

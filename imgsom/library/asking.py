@@ -9,19 +9,20 @@ from imgsom.errors import InputError
 from imgsom.features import Floats
 from imgsom.features.palette import palette_distances, rough_palette_distances
 from imgsom.features.sketch import Sketch
-from imgsom.library import queries, wishes
 from imgsom.library.core import LibraryCore, extractor_named
-from imgsom.library.database import Ids
-from imgsom.library.feedback import Taste
 from imgsom.library.filters import Filter
-from imgsom.library.glances import LAYOUT, PALETTE, Aspect
-from imgsom.library.maps import PhotoMap
-from imgsom.library.queries import Query, Source
+from imgsom.library.maps.nearest import Nearest, best_unit
+from imgsom.library.maps.photo_map import PhotoMap
+from imgsom.library.maps.scan_tables import Bytes
 from imgsom.library.results import Match
-from imgsom.library.search import Nearest, best_unit
-from imgsom.library.spaces import BalancedSpace, MapSpace, has_parts
-from imgsom.library.tables import Bytes
-from imgsom.library.wishes import Canvas, Colour, Region
+from imgsom.library.search import inputs as wishes
+from imgsom.library.search import query as queries
+from imgsom.library.search.balance import BalancedSpace, MapSpace, has_parts
+from imgsom.library.search.colour_sketch import LAYOUT, PALETTE, Aspect
+from imgsom.library.search.feedback import Taste
+from imgsom.library.search.inputs import Canvas, Colour, Region
+from imgsom.library.search.query import Query, Source
+from imgsom.library.storage.database import Ids
 
 MOST_MARKED = 200
 _SHORTLIST = 500

@@ -12,15 +12,14 @@ import numpy as np
 
 from imgsom.errors import ImageError, NotFoundError
 from imgsom.features import DEFAULT_EXTRACTOR, Extractor, get_extractor
-from imgsom.library import forgetting, queries, uploads
-from imgsom.library.atlas import INDEX_LOCK, Atlas, no_photos
-from imgsom.library.context import Context
-from imgsom.library.database import Ids
 from imgsom.library.filters import Filter
-from imgsom.library.indexing import choose_roots, index_roots, root_path
-from imgsom.library.ingest import render
-from imgsom.library.maps import PhotoMap
-from imgsom.library.queries import Query, Source
+from imgsom.library.indexing import prune as forgetting
+from imgsom.library.indexing import uploads
+from imgsom.library.indexing.read import render
+from imgsom.library.indexing.run import choose_roots, index_roots, root_path
+from imgsom.library.maps.mosaic import mosaic_of
+from imgsom.library.maps.photo_map import PhotoMap
+from imgsom.library.maps.publish import INDEX_LOCK, Atlas, no_photos
 from imgsom.library.results import (
     Cell,
     Forgettable,
@@ -33,10 +32,13 @@ from imgsom.library.results import (
     Root,
     no_progress,
 )
-from imgsom.library.schema import MISSING, OFFLINE
-from imgsom.library.slots import mosaic_of
-from imgsom.library.storage import BusyError, Storage
-from imgsom.library.vectors import packed_pictures
+from imgsom.library.search import query as queries
+from imgsom.library.search.query import Query, Source
+from imgsom.library.storage.context import Context
+from imgsom.library.storage.database import Ids
+from imgsom.library.storage.derived import packed_pictures
+from imgsom.library.storage.layout import BusyError, Storage
+from imgsom.library.storage.schema import MISSING, OFFLINE
 
 Folder = str | os.PathLike[str]
 

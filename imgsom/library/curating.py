@@ -7,16 +7,18 @@ from typing import Literal
 import numpy as np
 
 from imgsom.errors import InputError, NotFoundError
-from imgsom.library import curation, decisions, export
 from imgsom.library.core import Folder, LibraryCore, extractor_named
-from imgsom.library.curation import Outlier, Pick
-from imgsom.library.database import Ids
-from imgsom.library.duplicates import Review, Status, find_leaks, find_reviews
-from imgsom.library.export import Exported
-from imgsom.library.maps import PhotoMap
-from imgsom.library.redundant import Redundant, find_redundant
+from imgsom.library.datasets import export
+from imgsom.library.datasets import sampling as curation
+from imgsom.library.datasets.export import Exported
+from imgsom.library.datasets.sampling import Outlier, Pick
+from imgsom.library.duplicates import decisions
+from imgsom.library.duplicates.groups import Review, Status, find_leaks, find_reviews
+from imgsom.library.duplicates.redundant import Redundant, find_redundant
+from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.results import Group, Photo
-from imgsom.library.vectors import raw_vectors
+from imgsom.library.storage.database import Ids
+from imgsom.library.storage.derived import raw_vectors
 
 
 class Curating(LibraryCore):

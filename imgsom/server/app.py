@@ -11,10 +11,10 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 from xstatic.pkg import leaflet
 
-from imgsom.server.guard import Access, Guard
-from imgsom.server.jobs import Jobs
-from imgsom.server.limits import BodyLimit
-from imgsom.server.replies import WEB, Json, Problem, explain_errors
+from imgsom.server.background.jobs import Jobs
+from imgsom.server.http.guard import Access, Guard
+from imgsom.server.http.limits import BodyLimit
+from imgsom.server.http.replies import WEB, Json, Problem, explain_errors
 from imgsom.server.routes import ROUTERS
 from imgsom.server.service import Service
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from blake3 import blake3
 
 from imgsom.library import Photo
-from imgsom.server.mosaics import Mosaic
+from imgsom.server.background.mosaics import Mosaic
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ import anyio
 from fastapi import Depends, Request
 
 from imgsom.library import Library, Photo
-from imgsom.library.indexing import choose_roots
+from imgsom.library.indexing.run import choose_roots
+from imgsom.server.background.jobs import Jobs
+from imgsom.server.background.mosaics import Mosaics
 from imgsom.server.cache import Cache
-from imgsom.server.jobs import Jobs
-from imgsom.server.limits import MEBIBYTE
-from imgsom.server.mosaics import Mosaics
+from imgsom.server.http.limits import MEBIBYTE
 from imgsom.server.tiles import Tiles
 
 _STOP_SECONDS = 3.0

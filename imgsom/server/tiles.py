@@ -13,12 +13,12 @@ import numpy as np
 from imgsom.images import LONGEST_SIDE, Picture, pack, square, unpack
 from imgsom.images.picture import to_jpeg
 from imgsom.library import Library, Photo
-from imgsom.library.drawing import draw_slots
-from imgsom.library.slots import EMPTY
-from imgsom.library.stores import PREVIEW_SIDE
+from imgsom.library.maps.drawing import draw_slots
+from imgsom.library.maps.mosaic import EMPTY
+from imgsom.library.storage.blobs import PREVIEW_SIDE
+from imgsom.server.background.mosaics import Mosaic
 from imgsom.server.cache import Cache
-from imgsom.server.limits import MEBIBYTE
-from imgsom.server.mosaics import Mosaic
+from imgsom.server.http.limits import MEBIBYTE
 
 Theme = Literal["light", "dark"]
 

@@ -8,7 +8,7 @@ from PIL import Image
 from imgsom import ExtractorError, InputError, Library
 from imgsom.evaluate import compare, scoring, trials
 from imgsom.features.haar import Haar
-from imgsom.library import search
+from imgsom.library.maps import nearest as search
 from tests.photos import draw, fill, ids_by_path, put
 
 

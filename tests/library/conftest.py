@@ -1,8 +1,8 @@
 import pytest
 
 import imgsom
-from imgsom.library import indexing
-from imgsom.library.ingest import New
+from imgsom.library.indexing import run as indexing
+from imgsom.library.indexing.read import New
 
 
 @pytest.fixture

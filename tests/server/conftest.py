@@ -4,7 +4,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from imgsom.server.app import create_app
-from imgsom.server.guard import Access
+from imgsom.server.http.guard import Access
 from imgsom.server.service import Service
 from tests.serving import BEARER, TOKEN, settle, write_families
 

@@ -19,7 +19,7 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
 def test_the_commands_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("IMGSOM_LIBRARY", swatch_library(tmp_path))
-    monkeypatch.setattr("imgsom.cli.demo._FRAMES", 2)
+    monkeypatch.setattr("imgsom.cli.commands.demo._FRAMES", 2)
     for line in re.findall(r"^imgsom (.*)", PAGE, re.MULTILINE):
         assert main(shlex.split(line, comments=True)) == 0, line
     written = {path.name for path in tmp_path.glob("*.*")}

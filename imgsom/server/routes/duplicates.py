@@ -8,10 +8,10 @@ from fastapi import APIRouter, Path
 from starlette.responses import HTMLResponse
 
 from imgsom.errors import NotFoundError
-from imgsom.library.duplicates import Kind, Review, Status
+from imgsom.library.duplicates.groups import Kind, Review, Status
 from imgsom.server.cache import Cache
 from imgsom.server.cards import Card, cards
-from imgsom.server.replies import Json, page
+from imgsom.server.http.replies import Json, page
 from imgsom.server.routes.parameters import Limit, Offset
 from imgsom.server.service import Served, Service
 

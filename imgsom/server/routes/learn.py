@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
-from imgsom.server.replies import Json
+from imgsom.server.http.replies import Json
 from imgsom.som.demos import demo_steps
 
 router = APIRouter(prefix="/api/learn", tags=["learn"])

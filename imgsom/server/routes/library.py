@@ -9,8 +9,8 @@ from fastapi import APIRouter
 from imgsom.errors import ExtractorError
 from imgsom.features import DEFAULT_EXTRACTOR, extractor_names, get_extractor
 from imgsom.library import IndexReport, Info
-from imgsom.server.jobs import Stage
-from imgsom.server.replies import Json
+from imgsom.server.background.jobs import Stage
+from imgsom.server.http.replies import Json
 from imgsom.server.routes.parameters import Limit, Offset
 from imgsom.server.samples import remove_sample_files, write_samples
 from imgsom.server.service import Served, Service

@@ -9,10 +9,10 @@ from fastapi import APIRouter, Path, Query, Response
 
 from imgsom.errors import NotFoundError
 from imgsom.library.core import extractor_named
-from imgsom.library.maps import PhotoMap
+from imgsom.library.maps.photo_map import PhotoMap
+from imgsom.server.background.mosaics import Mosaic
 from imgsom.server.cards import Card, cards, url
-from imgsom.server.mosaics import Mosaic
-from imgsom.server.replies import JPEG, Json, jpeg
+from imgsom.server.http.replies import JPEG, Json, jpeg
 from imgsom.server.routes.parameters import ExtractorName, Offset, Version
 from imgsom.server.service import Served, Service
 from imgsom.server.tiles import DEEPEST_ZOOM, Theme

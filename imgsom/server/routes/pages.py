@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from starlette.responses import HTMLResponse
 
-from imgsom.server.replies import page
+from imgsom.server.http.replies import page
 
 router = APIRouter(include_in_schema=False)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Path, Query
 
 from imgsom.errors import InputError
-from imgsom.server.limits import MAX_PAGE
+from imgsom.server.http.limits import MAX_PAGE
 
 LARGEST = 2**53 - 1
 WHOLE_NUMBERS = r"^\d{1,15}(,\d{1,15})*$"

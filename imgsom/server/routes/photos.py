@@ -8,8 +8,8 @@ from imgsom.errors import InputError
 from imgsom.images import LONGEST_SIDE
 from imgsom.library.core import extractor_named
 from imgsom.server.cards import Card, cards, stamp
-from imgsom.server.limits import MAX_PAGE
-from imgsom.server.replies import JPEG, Json, jpeg
+from imgsom.server.http.limits import MAX_PAGE
+from imgsom.server.http.replies import JPEG, Json, jpeg
 from imgsom.server.routes.parameters import WHOLE_NUMBERS, ExtractorName, PhotoId, Version, numbers
 from imgsom.server.service import Served
 

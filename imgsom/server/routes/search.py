@@ -11,10 +11,10 @@ from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from imgsom.library import Filter, Match
-from imgsom.library.ingest import render
-from imgsom.server.limits import MAX_K
-from imgsom.server.parts import Part, described, file_parts
-from imgsom.server.replies import JPEG, Json, jpeg
+from imgsom.library.indexing.read import render
+from imgsom.server.http.limits import MAX_K
+from imgsom.server.http.multipart import Part, described, file_parts
+from imgsom.server.http.replies import JPEG, Json, jpeg
 from imgsom.server.routes.parameters import (
     LARGEST,
     WHOLE_NUMBERS,

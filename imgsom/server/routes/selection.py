@@ -11,13 +11,13 @@ from starlette.responses import StreamingResponse
 from imgsom.errors import InputError, NotFoundError
 from imgsom.library import Photo
 from imgsom.library.core import extractor_named
-from imgsom.library.database import Ids
-from imgsom.library.slots import EMPTY
+from imgsom.library.maps.mosaic import EMPTY
+from imgsom.library.storage.database import Ids
 from imgsom.server.archive import zipped
+from imgsom.server.background.mosaics import Mosaic
 from imgsom.server.cards import Card, cards
-from imgsom.server.limits import MAX_SELECTION
-from imgsom.server.mosaics import Mosaic
-from imgsom.server.replies import Json
+from imgsom.server.http.limits import MAX_SELECTION
+from imgsom.server.http.replies import Json
 from imgsom.server.routes.maps import arranged
 from imgsom.server.routes.parameters import (
     WHOLE_NUMBERS,

@@ -8,9 +8,9 @@ from starlette.concurrency import run_in_threadpool
 
 from imgsom.errors import InputError
 from imgsom.images import MAX_FILE_BYTES
-from imgsom.server.limits import too_large
-from imgsom.server.parts import Part, described, file_parts
-from imgsom.server.replies import Json
+from imgsom.server.http.limits import too_large
+from imgsom.server.http.multipart import Part, described, file_parts
+from imgsom.server.http.replies import Json
 from imgsom.server.service import Served, Service
 
 router = APIRouter(prefix="/api", tags=["uploads"])

@@ -1,0 +1,50 @@
+import codecs
+import sys
+from pathlib import Path
+from typing import IO, Annotated, cast
+
+import typer
+
+from imgsom.cli.options import ExtractorOption, JsonOption, LibraryOption, open_library
+from imgsom.cli.output import counted, note, printable
+
+
+def command(
+    table: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]", help="A new .csv or .json file; by default, print the table."
+        ),
+    ] = None,
+    vectors: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.npy", help="Also write the vectors, in the table's order."),
+    ] = None,
+    copy_to: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Copy the photos into a new folder for each region."),
+    ] = None,
+    link_to: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="As --copy-to, with symbolic links.")
+    ] = None,
+    extractor: ExtractorOption = None,
+    library: LibraryOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Write each photo's path, cell, region and mosaic place. Nothing is ever overwritten."""
+    from imgsom.library.datasets.export import write_csv, write_json
+
+    with open_library(library) as opened:
+        exported = opened.export(
+            table, vectors=vectors, copy_to=copy_to, link_to=link_to, extractor=extractor
+        )
+    places = exported.places
+    if json:
+        write_json(places, sys.stdout)
+    elif not (table or copy_to or link_to):
+        if sys.stdout.isatty():
+            places = [place._replace(path=printable(place.path)) for place in places]
+        write_csv(places, cast(IO[str], codecs.getwriter("utf-8")(sys.stdout.buffer)))
+    for path, reason in exported.skipped:
+        note(f"Skipped {path}: {reason}")
+    note(f"Exported {counted(len(places) - len(exported.skipped), 'photo')}.")

@@ -1,0 +1,94 @@
+"""An inverted file of descriptors that finds pictures in any of the eight orientations.
+
+Descriptors are sorted into about sqrt(n) cells, each turned to face its cell's centre, and a query
+meets only the members of the cells nearest to it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imgsom.copies.signature import Floats, descriptor_turns
+
+Ints = NDArray[np.int64]
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+
+_BLOCK = 256
+_LEAST_SCORE = 0.4
+
+
+def blocks_of(count: int) -> list[slice]:
+    return [slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)]
+
+
+def turned(vectors: Floats, turns: Ints) -> Floats:
+    """Each descriptor as if its picture were seen through its turn."""
+    result = np.empty_like(vectors)
+    for turn, matrix in enumerate(descriptor_turns()):
+        result[turns == turn] = vectors[turns == turn] @ matrix
+    return result
+
+
+class InvertedFile:
+    """Row r holds the descriptor `vectors[order[r]]`, turned by `turns[r]`."""
+
+    def __init__(self, vectors: Floats, mapper: Mapper) -> None:
+        rng = np.random.default_rng(0)
+        count = int(1.5 * np.sqrt(len(vectors)))
+        sample = vectors[rng.permutation(len(vectors))[: 20 * count]]
+        centres = sample[:count].copy()
+        for _ in range(3):  # rounds of k-means
+            cell, turn = _nearest(sample, _facing(centres), mapper)
+            np.add.at(centres, cell, turned(sample, turn))
+            centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-6
+        self._centres = _facing(centres)
+        cell, turn = _nearest(vectors, self._centres, mapper)
+        members = turned(vectors, turn)
+        # Within a cell, members are in order along one axis. A crowded cell (pages of text, a
+        # time lapse) is then read only around the query's own place, which bounds the work.
+        axis = rng.standard_normal(vectors.shape[1])
+        self._axis = (0.45 * axis / np.linalg.norm(axis)).astype(np.float32)
+        keys = cell + members @ self._axis
+        self.vectors, self.order = vectors, np.argsort(keys, kind="stable")
+        self.turns = turn[self.order]
+        self._keys, self._members = keys[self.order], members[self.order]
+        self._starts = np.searchsorted(self._keys, np.arange(count + 1) - 0.5)
+        self._most_read = 4 * len(vectors) // count + 64
+
+    def search(self, queries: Floats, probes: int, count: int) -> Ints:
+        """Each query's `count` best finds in `probes` cells: 8 * row + the query's turn, or -1."""
+        from imgsom.copies.kernels import scan_cells
+
+        probes = min(probes, self._centres.shape[1])
+        nearest = np.argpartition(queries @ self._centres, -probes, axis=1)[:, -probes:]
+        cell, turn = np.divmod(nearest, 8)
+        ways = np.ascontiguousarray((queries @ descriptor_turns()).swapaxes(0, 1))
+        spans = np.stack([self._starts[cell], self._starts[cell + 1]], axis=2)
+
+        crowded = np.nonzero(spans[..., 1] - spans[..., 0] > self._most_read)
+        keys = cell[crowded] + ways[crowded[0], turn[crowded]] @ self._axis
+        first, end = spans[crowded].T
+        centred = np.searchsorted(self._keys, keys) - self._most_read // 2
+        first = np.clip(centred, first, end - self._most_read)
+        spans[crowded] = np.stack([first, first + self._most_read], axis=1)
+
+        scores = np.full((len(queries), count), _LEAST_SCORE, np.float32)
+        found = np.full(scores.shape, -1)
+        by_cell = np.argsort(cell, axis=None, kind="stable")
+        scan_cells(ways, turn, spans, by_cell, self._members, scores, found)
+        return found
+
+
+def _facing(centres: Floats) -> Floats:
+    """A matrix whose column 8 * cell + turn scores a vector, once turned, against that centre."""
+    columns: Floats = np.einsum("tde,ce->dct", descriptor_turns(), centres, optimize=True)
+    return columns.reshape(centres.shape[1], -1)
+
+
+def _nearest(vectors: Floats, facing: Floats, mapper: Mapper) -> tuple[Ints, Ints]:
+    """Each vector's cell, and the turn that brings it nearest to that cell's centre."""
+    parts = mapper(lambda block: (vectors[block] @ facing).argmax(axis=1), blocks_of(len(vectors)))
+    cell, turn = np.divmod(np.concatenate(list(parts)), 8)
+    return cell, turn

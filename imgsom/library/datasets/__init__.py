@@ -1,0 +1,1 @@
+"""Samples, outliers and exports for people who curate data sets."""

@@ -1,0 +1,1 @@
+"""Groups of identical files and edited copies, and decisions on them."""

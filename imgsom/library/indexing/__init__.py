@@ -1,0 +1,1 @@
+"""Bringing the catalogue in step with folders and uploads."""

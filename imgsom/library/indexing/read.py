@@ -1,0 +1,85 @@
+"""The one read of a file: its hash, picture, preview and vector. Runs in a worker."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from blake3 import blake3
+from numpy.typing import NDArray
+
+from imgsom.errors import ImageError
+from imgsom.features import checked_extract, get_extractor
+from imgsom.images import LONGEST_SIDE, NeedsMemoryError, decode, pack, read_file, square, unpack
+from imgsom.images.limits import UnavailableError
+from imgsom.library.storage.blobs import PREVIEW_SIDE
+
+
+@dataclass(frozen=True)
+class Known:
+    """The library has these bytes already, so they were not decoded."""
+
+    digest: bytes
+
+
+@dataclass(frozen=True)
+class New:
+    digest: bytes
+    size: int
+    width: int
+    height: int
+    format: str
+    taken: str | None
+    picture: bytes
+    preview: bytes
+    vector: bytes | None
+
+
+@dataclass(frozen=True)
+class Refused:
+    reason: str
+    final: bool
+    """False if the same bytes may be read another time."""
+
+
+@dataclass(frozen=True)
+class Heavy:
+    """Needs more memory than a worker's share, so it waits until fewer run at once."""
+
+    needed: int
+
+
+Outcome = Known | New | Refused | Heavy
+
+
+def digest_of(data: bytes) -> bytes:
+    return blake3(data).digest()
+
+
+def ingest(
+    path: str, *, known: NDArray[np.bytes_], extractor: str | None, memory: int | None
+) -> Outcome:
+    """Read the file at `path`. `known` holds sorted hashes that need no decoding."""
+    try:
+        data = read_file(path, memory=memory)
+        digest = digest_of(data)
+        place = known.searchsorted(digest)
+        if known[place : place + 1].tobytes() == digest:
+            return Known(digest)
+        decoded = decode(data, path, memory=memory)
+    except ImageError as error:
+        return Refused(str(error), final=not isinstance(error, UnavailableError))
+    except NeedsMemoryError as error:
+        return Heavy(error.needed)
+    packed = pack(decoded.picture)
+    vector = None
+    if extractor is not None:
+        # From the stored picture, so that a vector made later or for a query is the same.
+        vector = checked_extract(get_extractor(extractor), unpack(packed)).tobytes()
+    preview = square(decoded.picture, PREVIEW_SIDE).tobytes()
+    facts = decoded.width, decoded.height, decoded.format, decoded.taken
+    return New(digest, len(data), *facts, packed, preview, vector)
+
+
+def render(source: str | tuple[bytes, str], *, longest: int = LONGEST_SIDE) -> bytes:
+    """A path, or a file's bytes and name, as a JPEG with no side over `longest`."""
+    data, name = (read_file(source), source) if isinstance(source, str) else source
+    return pack(decode(data, name, longest=longest).picture)

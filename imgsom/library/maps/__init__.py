@@ -1,0 +1,1 @@
+"""Building, publishing, searching and drawing the maps."""

@@ -1,0 +1,87 @@
+"""The pictures on a map that are nearest to a vector."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from imgsom.features import Floats
+from imgsom.library.maps.photo_map import Block, PhotoMap
+from imgsom.library.maps.probe import probe, squared_distances
+from imgsom.library.storage.database import Ids
+
+# Choosing cells saves nothing on a map this small, or for a search that wants much of it.
+_SCANNED_WHOLE = 2000
+_ROWS_PER_MATCH = 50
+_ROWS_AT_ONCE = 1024
+
+
+class Nearest(NamedTuple):
+    contents: Ids
+    """Nearest first; `distances` and `cells` go with them."""
+    distances: Floats
+    cells: Ids
+    unit: int
+    """The query's best-matching unit."""
+
+
+def nearest(
+    photo_map: PhotoMap,
+    vector: Floats,
+    k: int,
+    *,
+    rings: int | None = None,
+    exact: bool = False,
+    among: Ids | None = None,
+) -> Nearest:
+    """Up to `k` pictures by Euclidean distance, of all on the map or of the contents `among`."""
+    vector = np.ascontiguousarray(vector, np.float32)
+    is_small = photo_map.size <= max(_SCANNED_WHOLE, _ROWS_PER_MATCH * k)
+    is_probed = not (exact or is_small or rings is not None or among is not None)
+    if not is_probed:
+        unit = best_unit(photo_map, vector)
+        cells = None if rings is None else photo_map.grid.within(unit, rings)
+    found = None
+    for block in photo_map.blocks:
+        if is_probed:
+            is_full = found is not None and len(found.contents) == k
+            bound = float(found.distances[-1]) ** 2 if found and is_full else np.inf
+            unit, rows = probe.run(vector, k, bound, photo_map.probed, block.probed)
+        else:
+            rows = _scan(block, vector, k, cells, among)
+        # Measured again by one formula, so that a distance never depends on how it was found.
+        squares = squared_distances(block.vectors.take(rows, axis=0), vector)
+        order = np.lexsort((rows, squares))[:k]
+        rows = rows[order]
+        part = Nearest(block.contents[rows], np.sqrt(squares[order]), block.cells[rows], unit)
+        found = part if found is None else _merged(found, part, k)
+    assert found is not None
+    return found
+
+
+def best_unit(photo_map: PhotoMap, vector: Floats) -> int:
+    return int(squared_distances(photo_map.weights, vector).argmin())
+
+
+def _scan(block: Block, vector: Floats, k: int, cells: Ids | None, among: Ids | None) -> Ids:
+    """The `k` nearest rows of all those in `cells` and `among`. Of equals, the first."""
+    if among is not None:
+        rows = np.sort(block.find(among)[1])
+        rows = rows if cells is None else rows[np.isin(block.cells[rows], cells)]
+    elif cells is not None:
+        rows = np.concatenate([block.live_rows(cell) for cell in cells])
+    else:
+        rows = np.flatnonzero(block.is_live)
+    if len(rows) <= k:
+        return rows
+    pieces = np.array_split(rows, -(-len(rows) // _ROWS_AT_ONCE))
+    squares = np.concatenate([squared_distances(block.vectors[run], vector) for run in pieces])
+    close = np.flatnonzero(squares <= np.partition(squares, k - 1)[k - 1])
+    return rows[close[np.argsort(squares[close], kind="stable")[:k]]]
+
+
+def _merged(first: Nearest, second: Nearest, k: int) -> Nearest:
+    contents = np.concatenate([first.contents, second.contents])
+    distances = np.concatenate([first.distances, second.distances])
+    cells = np.concatenate([first.cells, second.cells])
+    best = np.argsort(distances, kind="stable")[:k]
+    return Nearest(contents[best], distances[best], cells[best], first.unit)

@@ -1,0 +1,186 @@
+"""A published map: a SOM with the library's vectors sorted into its cells. Never changes."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imgsom.features import Floats, Learned
+from imgsom.library.maps.probe import Codes, Rows, Units
+from imgsom.library.storage.arrays import load_arrays, save_arrays
+from imgsom.library.storage.database import Ids
+from imgsom.som import SOM, Grid
+
+LEARNED_PREFIX = "learned-"
+_NO_IDS = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Training:
+    """How a map was trained and how well it fitted then."""
+
+    chosen: dict[str, Any]
+    """The SOM options that the user set. Retraining keeps them."""
+    pictures: int
+    squared_error: float
+    """Mean squared distance from a picture to its unit."""
+    churn: int = 0
+    """Pictures added or removed by merges since."""
+
+    def save(self, folder: Path) -> None:
+        text = json.dumps(asdict(self)).encode()
+        save_arrays(folder, {"training": np.frombuffer(text, np.uint8)})
+
+
+class Block:
+    """Vectors sorted by cell, and within a cell from the most typical to the least."""
+
+    def __init__(self, arrays: dict[str, NDArray[Any]]) -> None:
+        self.contents: Ids = arrays["contents"]
+        self.vectors: Floats = arrays["vectors"]
+        self.codes: Codes = arrays["codes"]
+        """With `steps`, a short form of the vectors: see `probing.encode`."""
+        self.steps: Floats = arrays["steps"]
+        self.cells: Ids = arrays["cells"]
+        self.errors: Floats = arrays["errors"]
+        """Each vector's distance from its unit."""
+        self.starts: Ids = arrays["starts"]
+        """Cell c has the rows from starts[c] up to starts[c + 1]."""
+        self.ascending: Ids = arrays["ascending"]
+        """The same contents sorted by id, and in `rows` the row of each."""
+        self.rows: Ids = arrays["rows"]
+        self.removed: Ids = _NO_IDS
+        """Rows whose photos have left the results, ascending."""
+
+    def __len__(self) -> int:
+        return len(self.contents) - len(self.removed)
+
+    @cached_property
+    def is_live(self) -> NDArray[np.bool_]:
+        is_live = np.ones(len(self.contents), bool)
+        is_live[self.removed] = False
+        return is_live
+
+    @cached_property
+    def radii(self) -> Floats:
+        """(units,): the distance of each cell's farthest vector from its unit."""
+        radii = np.zeros(len(self.starts) - 1, np.float32)
+        filled = np.flatnonzero(np.diff(self.starts))
+        radii[filled] = self.errors[self.starts[filled + 1] - 1]
+        return radii
+
+    @cached_property
+    def probed(self) -> Rows:
+        return self.codes, self.steps, self.errors, self.radii, self.starts, self.removed
+
+    def find(self, contents: Ids) -> tuple[Ids, Ids]:
+        """Which of `contents` are here, as places in `contents`, and their rows."""
+        if not len(self.contents):
+            return _NO_IDS, _NO_IDS
+        slots = np.minimum(self.ascending.searchsorted(contents), len(self.ascending) - 1)
+        places = np.flatnonzero(self.ascending[slots] == contents)
+        rows = self.rows[slots[places]]
+        if len(self.removed):
+            places, rows = places[self.is_live[rows]], rows[self.is_live[rows]]
+        return places, rows
+
+    def live_rows(self, cell: int) -> Ids:
+        rows = np.arange(self.starts[cell], self.starts[cell + 1])
+        return rows[self.is_live[rows]] if len(self.removed) else rows
+
+
+class PhotoMap:
+    """A large base, and a short tail of what was added and removed since it was written."""
+
+    def __init__(self, extractor: str, base: Path, tail: Path | None) -> None:
+        self.extractor = extractor
+        self.folder = base
+        self.version = f"{base.name}-{tail.name}" if tail else base.name
+        """Differs for any two states of a map, so it can key a cache."""
+        arrays = load_arrays(base)
+        self.training = Training(**json.loads(arrays["training"].tobytes()))
+        chosen = self.training.chosen
+        shape = arrays["weights"].shape[:-1]
+        self.grid = Grid(shape, chosen.get("topology", "rect"), chosen.get("wrap", False))
+        self.weights: Floats = arrays["weights"].reshape(self.grid.size, -1)
+        """(units, d)."""
+        self.reaches: Floats = arrays["reaches"]
+        """(units,): see `probing`."""
+        self.neighbours: Ids = arrays["neighbours"]
+        """Each unit's row holds itself and the ring around it, with repeats at an edge."""
+        self.learned: Learned = {
+            name.removeprefix(LEARNED_PREFIX): array
+            for name, array in arrays.items()
+            if name.startswith(LEARNED_PREFIX)
+        }
+        self.blocks = [Block(arrays)]
+        if tail is not None:
+            arrays = load_arrays(tail)
+            self.blocks[0].removed = arrays["removed"]
+            self.blocks.append(Block(arrays))
+        self.size = sum(len(block) for block in self.blocks)
+
+    def __len__(self) -> int:
+        return self.size
+
+    @cached_property
+    def probed(self) -> Units:
+        return self.weights, self.reaches, self.blocks[0].radii, self.neighbours
+
+    def som(self) -> SOM:
+        weights = self.weights.reshape(*self.grid.shape, -1)
+        return SOM.from_weights(weights, topology=self.grid.topology, wrap=self.grid.wrap)
+
+    def column(self, name: str) -> NDArray[Any]:
+        """`contents`, `cells` or `errors` of every picture on the map, all in one order."""
+        return np.concatenate([getattr(block, name)[block.is_live] for block in self.blocks])
+
+    @cached_property
+    def counts(self) -> Ids:
+        """(units,): pictures in each cell."""
+        counts = np.zeros(self.grid.size, np.int64)
+        for block in self.blocks:
+            counts += np.diff(block.starts)
+            counts -= np.bincount(block.cells[block.removed], minlength=self.grid.size)
+        return counts
+
+    def members(self, cell: int) -> Ids:
+        """The contents in a cell, the most typical first."""
+        parts = [(block, block.live_rows(cell)) for block in self.blocks]
+        errors = np.concatenate([block.errors[rows] for block, rows in parts])
+        contents = np.concatenate([block.contents[rows] for block, rows in parts])
+        return contents[np.argsort(errors, kind="stable")]
+
+    def most_typical(self) -> Ids:
+        """(units,): the content nearest to each unit in its cell, or -1 for an empty cell."""
+        typical = np.full(self.grid.size, -1, np.int64)
+        least = np.full(self.grid.size, np.inf)
+        for block in self.blocks:
+            live = np.flatnonzero(block.is_live)
+            first = live.searchsorted(block.starts)
+            cells = np.flatnonzero(np.diff(first))
+            rows = live[first[cells]]
+            is_nearer = block.errors[rows] < least[cells]
+            cells, rows = cells[is_nearer], rows[is_nearer]
+            typical[cells], least[cells] = block.contents[rows], block.errors[rows]
+        return typical
+
+    def cells_of(self, contents: Ids) -> Ids:
+        """Each content's cell, or -1 if it is not on the map."""
+        cells = np.full(len(contents), -1, np.int64)
+        for block in self.blocks:
+            places, rows = block.find(contents)
+            cells[places] = block.cells[rows]
+        return cells
+
+    def vectors_of(self, contents: Ids) -> Floats:
+        """(n, d), with a row of NaN for a content that is not on the map."""
+        vectors = np.full((len(contents), self.weights.shape[1]), np.nan, np.float32)
+        for block in self.blocks:
+            places, rows = block.find(contents)
+            vectors[places] = block.vectors[rows]
+        return vectors

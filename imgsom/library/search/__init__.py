@@ -1,0 +1,1 @@
+"""Every way to ask, and the one ranking that answers them."""

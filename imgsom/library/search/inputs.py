@@ -1,0 +1,170 @@
+"""Reading what a user asks with: colours as typed, a sketch's canvas, a region of a picture."""
+
+import io
+import math
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from numbers import Real
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageColor
+
+from imgsom.errors import ImageError, InputError
+from imgsom.features.palette import Wanted, to_lab
+from imgsom.images import (
+    LONGEST_SIDE,
+    Picture,
+    decode,
+    metadata,
+    pack,
+    read_file,
+    read_stream,
+    shrink,
+)
+from imgsom.images.formats import open_image
+from imgsom.library.indexing.read import digest_of
+from imgsom.library.search.query import Query, Source, find_photo, read_query
+from imgsom.library.storage.context import Context
+
+Colour = str | tuple[str, float | None]
+"""Such as "#d22" or "teal"; with a share in per cent, "#d22:60" or ("#d22", 60)."""
+Canvas = str | os.PathLike[str] | BinaryIO | NDArray[np.uint8]
+"""A file's path, an open file, or a uint8 (h, w, 3) or (h, w, 4) picture."""
+Region = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the upright picture's sides."""
+
+MOST_COLOURS = 5
+_LEAST_SHARE = 1e-3
+_LARGEST_DECODED = 4096
+
+
+def read_colours(colours: str | Iterable[Colour]) -> Wanted:
+    listed = [colours] if isinstance(colours, str) else list(colours)
+    if not 1 <= len(listed) <= MOST_COLOURS:
+        raise InputError(f"give 1 to {MOST_COLOURS} colours, not {len(listed)}")
+    names, texts = zip(*map(_name_and_share, listed), strict=True)
+    lab = to_lab(np.array([_rgb(name) for name in names]))
+    shares = np.array([_number(text) if text else np.nan for text in texts])
+    is_open = np.isnan(shares)
+    # Nobody asks for under 1% of every colour, so such shares are fractions.
+    if (shares[~is_open] > 1).any() or any("%" in text for text in texts):
+        shares /= 100
+    if is_open.any():
+        left = 1 - shares[~is_open].sum()
+        if left < _LEAST_SHARE:
+            raise InputError(f"the shares leave nothing for {names[is_open.argmax()]}; give it one")
+        shares[is_open] = left / is_open.sum()
+    shares = np.maximum(shares / max(1, shares.sum()), _LEAST_SHARE)
+    return Wanted(lab, (shares / max(1, shares.sum())).astype(np.float32))
+
+
+def _name_and_share(colour: Colour) -> tuple[str, str]:
+    match colour:
+        case str():
+            name, _, share = colour.replace("=", ":").partition(":")
+            return name.strip(), share.strip()
+        case (str() as name, Real() | None as number):
+            return name.strip(), "" if number is None else str(number)
+    raise InputError(f"a colour is a text such as '#d22', or a pair with its share; not {colour!r}")
+
+
+def _rgb(name: str) -> tuple[int, ...]:
+    is_bare = re.fullmatch("[0-9a-fA-F]{3}|[0-9a-fA-F]{6}", name)
+    with suppress(ValueError):
+        rgb = ImageColor.getrgb("#" + name if is_bare else name.replace(" ", ""))[:3]
+        if max(rgb) <= 255:
+            return rgb
+    raise InputError(f"{name!r} is not a colour; write one such as '#d22', '#dd2222:60' or 'teal'")
+
+
+def _number(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < (number := float(text.removesuffix("%"))) <= 1e9:
+            return number
+    raise InputError(f"a colour's share is a percentage above 0, as in '#d22:60'; not {text!r}")
+
+
+def read_canvas(context: Context, sketch: Canvas) -> NDArray[np.uint8]:
+    """The sketch as uint8 (h, w, 4)."""
+    if isinstance(sketch, np.ndarray):
+        if sketch.dtype != np.uint8 or sketch.shape[2:] not in ((3,), (4,)) or not sketch.size:
+            raise InputError("a sketch must be a uint8 array of shape (height, width, 3 or 4)")
+        return np.pad(sketch, ((0, 0), (0, 0), (0, 4 - sketch.shape[2])), constant_values=255)
+    if not isinstance(sketch, str | os.PathLike):
+        return context.decode_query(_decode_canvas, (read_stream(sketch), ""))
+    name = os.fsdecode(sketch)
+    try:
+        return context.decode_query(_decode_canvas, (read_file(name), name))
+    except ImageError as error:
+        raise ImageError(f"{name}: {error}") from error
+
+
+def _decode_canvas(file: tuple[bytes, str]) -> NDArray[np.uint8]:
+    decoded = decode(*file)
+    paint = np.full_like(decoded.picture, 255)
+    if decoded.format not in ("JPEG", "RAW"):
+        with open_image(file[0], decoded.format) as image:
+            if image.has_transparency_data:
+                alpha = image.convert("RGBA").getchannel("A")
+                orientation = metadata.orientation(image)
+                height, width = paint.shape[:2]
+                size = (height, width) if orientation >= 5 else (width, height)
+                small = alpha.resize(size, Image.Resampling.BOX).convert("RGB")
+                paint = metadata.turn_upright(np.asarray(small), orientation)
+    # The decoder laid the paint on white paper; this takes the paper away again.
+    colours = 255 - (255 - decoded.picture) * (255 / np.maximum(paint, 1))
+    return np.dstack([colours.round().clip(0, 255).astype(np.uint8), paint[..., 0]])
+
+
+def read_region(context: Context, source: Source, region: Region) -> Query:
+    """A query for part of a picture.
+
+    It is cut from the original while that is in reach and unchanged: a part of the stored picture
+    has few pixels, and would find blurred photos.
+    """
+    left, top, right, bottom = region = _checked(region)
+    if isinstance(source, np.ndarray):
+        read_query(context, source)  # refuses what is no picture
+        return Query(packed=_cut(source, region))
+    data = None
+    if isinstance(source, int | np.integer):
+        name = find_photo(context, int(source)).path
+    elif isinstance(source, str | os.PathLike):
+        name = os.fsdecode(source)
+    else:
+        name, data = str(getattr(source, "name", "")), read_stream(source)
+    whole = read_query(context, source if data is None else io.BytesIO(data))
+    longest = min(math.ceil(LONGEST_SIDE / min(right - left, bottom - top)), _LARGEST_DECODED)
+    with suppress(ImageError):
+        data = read_file(name) if data is None else data
+        if whole.content in (None, context.catalogue.content_with(digest_of(data))):
+            cut = partial(_decode_and_cut, region=region, longest=longest)
+            return Query(packed=context.decode_query(cut, (data, name)), own=whole.own)
+    return Query(packed=_cut(whole.picture(context), region), own=whole.own)
+
+
+def _checked(region: Sequence[float]) -> Region:
+    with suppress(TypeError, ValueError):
+        left, top, right, bottom = map(float, region)
+        if 0 <= left < right - 1e-6 and 0 <= top < bottom - 1e-6 and max(right, bottom) <= 1:
+            return left, top, right, bottom
+    raise InputError(
+        "a region is left, top, right, bottom as fractions from 0 to 1, such as 0.5,0,1,0.5 for"
+        f" the top right quarter; not {region!r}"
+    )
+
+
+def _decode_and_cut(file: tuple[bytes, str], *, region: Region, longest: int) -> bytes:
+    return _cut(decode(*file, longest=longest).picture, region)
+
+
+def _cut(picture: Picture, region: Region) -> bytes:
+    height, width = picture.shape[:2]
+    left, top, right, bottom = (np.array(region) * (width, height, width, height)).round(8)
+    part = picture[int(top) : math.ceil(bottom), int(left) : math.ceil(right)]
+    return pack(shrink(np.ascontiguousarray(part)))

@@ -1,0 +1,1 @@
+"""The library's folder: the catalogue, and the data derived from the photos."""

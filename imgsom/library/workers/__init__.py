@@ -1,0 +1,1 @@
+"""Running batches in processes that may crash, here or on a cluster."""

@@ -1,0 +1,179 @@
+"""Work that outlasts a request: indexing, and keeping the map in step with a long index."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from imgsom.errors import ImgsomError, LibraryError
+from imgsom.library import IndexReport, Library
+from imgsom.server.background.first_fill import FirstFill
+
+_log = logging.getLogger("imgsom")
+_WATCH_SECONDS = 0.5
+_QUIET_SECONDS = 5.0
+_FIRST_REFRESH_SECONDS = 2.0
+# A refresh is followed by a pause this many times as long, which bounds what it costs an index.
+_PAUSE_FACTOR = 12
+_watched: ContextVar[object] = ContextVar("watched", default=None)
+
+
+class _Overtaken(Exception):
+    """Spare-time work gives way to a job or a request."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    done: int
+    total: int | None
+
+
+def explained(error: BaseException) -> str:
+    """What to tell the user about a failure in the background. The terminal gets the rest."""
+    if isinstance(error, ImgsomError | OSError):
+        _log.warning("imgsom: %s", "".join(filter(str.isprintable, str(error))))
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "not enough memory"
+    _log.error("imgsom: work in the background failed", exc_info=error)
+    return "something went wrong; the server's terminal has the details"
+
+
+class Jobs:
+    """Runs jobs in turn on one thread. Give `progress` to the library, then `start`."""
+
+    def __init__(self) -> None:
+        self.error: str | None = None
+        """Why the last job failed."""
+        self.arriving = 0
+        """Uploads being received, each of which will bring a job."""
+        self.used_at = 0.0
+        """When somebody last asked for more than the status, by `time.monotonic`."""
+        self._waiting: dict[str, Callable[[], IndexReport]] = {}
+        self._is_running = False
+        self._changed = threading.Condition()
+        self._stopping = threading.Event()
+        self._stages: dict[object, Stage] = {}
+        self._worker = threading.Thread(target=self._work, name="imgsom-jobs", daemon=True)
+        self._watcher = threading.Thread(target=self._watch, name="imgsom-watch", daemon=True)
+
+    def start(self, library: Library) -> None:
+        self._library = library
+        self._fill = FirstFill(library)
+        self._worker.start()
+        self._watcher.start()
+
+    def stop(self) -> None:
+        """Make all long work end at its next step. Safe in a signal handler."""
+        self._stopping.set()
+
+    def join(self, seconds: float) -> None:
+        with self._changed:
+            self._changed.notify()
+        deadline = time.monotonic() + seconds
+        for thread in (self._worker, self._watcher):
+            thread.join(max(0.0, deadline - time.monotonic()))
+
+    def submit(self, name: str, job: Callable[[], IndexReport]) -> None:
+        """`busy` holds from now until it has run. Jobs of one name that are waiting run once."""
+        with self._changed:
+            self._waiting[name] = job
+            self._changed.notify()
+
+    @property
+    def busy(self) -> bool:
+        """Whether photos are being indexed, here or by another process."""
+        with self._changed:
+            if self._waiting or self._is_running:
+                return True
+        return self._library.is_indexing()
+
+    @property
+    def stage(self) -> Stage | None:
+        """Of the oldest watched work that counts its steps, as the rest may be waiting for it."""
+        return max(self._stages.copy().values(), key=lambda one: bool(one.total), default=None)
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Show the progress of what is done inside, until it ends."""
+        work = object()
+        before = _watched.set(work)
+        try:
+            yield
+        finally:
+            _watched.reset(before)
+            self._stages.pop(work, None)
+
+    def progress(self, stage: str, done: int, total: int | None) -> None:
+        if self._stopping.is_set():
+            raise LibraryError("the server is stopping")
+        if (work := _watched.get()) is not None:
+            self._stages[work] = Stage(stage, done, total)
+        elif threading.current_thread() is self._worker and not self._is_spare_time():
+            raise _Overtaken
+
+    def _is_called(self) -> bool:
+        return bool(self._waiting) or self._stopping.is_set()
+
+    def _work(self) -> None:
+        has_news = False
+        while True:
+            with self._changed:
+                self._changed.wait_for(self._is_called)
+                if self._stopping.is_set():
+                    return
+                self._is_running = True
+                job = self._waiting.pop(next(iter(self._waiting)))
+            try:
+                with self.watched():
+                    self._fill.before_a_piece()
+                    report = job()
+                    if not (self.arriving or self._waiting):
+                        self._fill.finish()
+                self.error = None
+                has_news = has_news or bool(report.added or report.updated)
+            except Exception as error:
+                self.error = None if self._stopping.is_set() else explained(error)
+            self._is_running = False
+            if has_news and not self._waiting:
+                has_news = not self._prepare()
+
+    def _prepare(self) -> bool:
+        """In spare time, do what the first colour or sketch query would have to wait for.
+
+        False if a job came first.
+        """
+        while True:
+            with self._changed:
+                if self._changed.wait_for(self._is_called, _QUIET_SECONDS):
+                    return False
+            try:
+                if self._is_spare_time():
+                    self._library.prepare_asking()
+                    return True
+            except _Overtaken:
+                continue
+            except Exception:  # the query that needs it tries again, and reports the cause
+                return True
+
+    def _is_spare_time(self) -> bool:
+        return not self._waiting and time.monotonic() - self.used_at > _QUIET_SECONDS
+
+    def _watch(self) -> None:
+        due = time.monotonic() + _FIRST_REFRESH_SECONDS
+        while not self._stopping.wait(_WATCH_SECONDS):
+            started = time.monotonic()
+            with suppress(Exception):  # the index itself reports what is wrong
+                if not self.busy:
+                    due = started + _FIRST_REFRESH_SECONDS
+                    if self._fill.is_under_way and not (self.arriving or self.error):
+                        self.submit("finish", IndexReport)  # another process did the filling
+                elif started >= due:
+                    due = started + _FIRST_REFRESH_SECONDS
+                    self._fill.before_a_piece()
+                    self._library.refresh()
+                    due += (time.monotonic() - started) * _PAUSE_FACTOR

@@ -1,0 +1,1 @@
+"""HTTP plumbing: access, limits, replies, multipart bodies and the socket."""

@@ -1,0 +1,60 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from imgsom import SOM
+from imgsom.cli import main
+from imgsom.library.maps.poster import u_matrix_poster
+from tests.som.swatches import COLOURS, swatch_library
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    return swatch_library(tmp_path_factory.mktemp("map"))
+
+
+def draw(library, out, *options):
+    return main(["map", "--library", library, "--out", str(out), *options])
+
+
+def test_the_mosaic_shows_every_photo_once(library, tmp_path):
+    assert draw(library, tmp_path / "poster.png", "--size", "140") == 0
+    poster = np.asarray(Image.open(tmp_path / "poster.png"), int)
+    assert poster.shape == (80, 140, 3)
+    tiles = poster[10::20, 10::20].reshape(-1, 1, 3)
+    assert (np.abs(tiles - COLOURS).max(axis=2) < 6).sum(axis=0).tolist() == [1] * 27
+
+
+@pytest.mark.parametrize("name", ["poster.JPG", "poster.png", "poster.webp"])
+def test_a_poster_replaces_an_earlier_one(library, tmp_path, name):
+    assert draw(library, tmp_path / name, "--size", "70") == 0
+    assert draw(library, tmp_path / name, "--size", "90", "--view", "u-matrix") == 0
+    assert Image.open(tmp_path / name).size == (90, 90)
+
+
+def test_a_photo_is_never_replaced(library, capsys):
+    photo = Path(library).parent / "photos" / "0.png"
+    before = photo.read_bytes()
+    assert draw(library, photo) == 1
+    assert "did not draw it" in capsys.readouterr().err
+    assert photo.read_bytes() == before
+
+
+@pytest.mark.parametrize("size", ["3", "99999"])
+def test_an_impossible_size_is_refused(library, tmp_path, capsys, size):
+    assert draw(library, tmp_path / "poster.png", "--size", size) == 1
+    assert "7 to 16000 pixels" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("sides", "topology"), [((8,), "rect"), ((4, 8), "rect"), ((4, 8), "hex"), ((1, 4, 8), "rect")]
+)
+def test_the_u_matrix_is_dark_along_a_border(sides, topology):
+    weights = np.zeros((*sides, 1))
+    weights[..., 4:, :] = 1
+    poster = u_matrix_poster(SOM.from_weights(weights, topology=topology), 170)
+    row = poster[len(poster) // 2 - 3].mean(axis=1)
+    assert 160 <= len(row) <= 170
+    assert row[len(row) // 2 + 3] < 100 < 200 < min(row[25], row[-25])

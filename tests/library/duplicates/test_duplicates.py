@@ -1,0 +1,337 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from PIL import ExifTags, Image
+
+from imgsom import Library, load_image
+from imgsom.cli import main
+from imgsom.errors import InputError, NotFoundError
+from imgsom.library import Group
+from imgsom.library.duplicates import edited as copy_search
+from imgsom.library.duplicates import redundant
+from tests.copies.scenes import photo
+
+
+class Shelf:
+    """A folder of photos and its library."""
+
+    def __init__(self, root, library):
+        self.root, self.library, self.clock = root, library, 1e9
+
+    def path(self, name):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return str(path)
+
+    def save(self, name, scene="coffee", shrink=1, **options):
+        """Each file is newer than the one before."""
+        photo(scene).reduce(shrink).save(path := self.path(name), "JPEG", **options)
+        self.clock += 10
+        os.utime(path, (self.clock, self.clock))
+        return path
+
+    def index(self):
+        self.library.index(self.root, extractor="grey")
+        return self.library
+
+    def review(self, kind):
+        [review] = [review for review in self.library.reviews() if review.kind == kind]
+        return review
+
+    def run(self, *arguments):
+        return main(["duplicates", "--library", str(self.library.folder), *arguments])
+
+
+@pytest.fixture(scope="module")
+def module_library(tmp_path_factory):
+    # One for all tests, which saves starting a worker for each.
+    with Library(tmp_path_factory.mktemp("library"), workers=1) as library:
+        yield library
+
+
+@pytest.fixture
+def shelf(tmp_path, module_library):
+    yield Shelf(tmp_path.resolve() / "photos", module_library)
+    for root in module_library.info().roots:
+        module_library.remove(root.path)
+    for (id,) in module_library.context.catalogue.database.rows("SELECT id FROM files"):
+        module_library.delete_upload(id)
+    module_library.context.catalogue.database.rows("DELETE FROM decisions")
+
+
+def test_identical_files_and_copies_are_kept_apart_with_the_keeper_first(shelf):
+    small = shelf.save("small.jpg", shrink=2)
+    old, new = shelf.save("z.jpg"), shelf.save("a.jpg")
+    shelf.save("other.jpg", "rocket")
+    expected = [Group("identical", [old, new]), Group("copy", [old, small])]
+    assert shelf.index().duplicates() == expected
+    assert [r.gain for r in shelf.library.reviews()] == [
+        os.path.getsize(new),
+        os.path.getsize(small),
+    ]
+
+
+def test_it_works_with_the_drive_unplugged(shelf):
+    first, second, small = shelf.save("a.jpg"), shelf.save("b.jpg"), shelf.save("c.jpg", shrink=2)
+    os.link(shelf.save("cat.jpg", "chelsea"), shelf.path("cat again.jpg"))
+    library = shelf.index()
+    shelf.root.rename(shelf.root.with_name("unplugged"))
+    for _ in ("before a rescan", "after it"):
+        assert library.duplicates() == [
+            Group("identical", [first, second]),
+            Group("copy", [first, small]),
+        ]
+        assert library.redundant(accept="identical").paths == []
+        shelf.index()
+
+
+def test_links_are_not_duplicates_of_their_files(shelf):
+    original = shelf.save("real/a.jpg")
+    os.link(original, shelf.path("hard.jpg"))
+    os.symlink(original, shelf.path("soft.jpg"))
+    assert len(shelf.index()) == 3
+    assert shelf.library.duplicates() == []
+    assert shelf.library.redundant(accept="identical").paths == []
+
+
+def test_a_raw_file_and_its_jpeg_are_companions(shelf, shared_data):
+    raw = shutil.copy(shared_data / "formats/raw/kodak_dc50.kdc", shelf.path("shot.kdc"))
+
+    for name in ("shot.jpg", "web.png"):
+        Image.fromarray(load_image(raw)).save(shelf.path(name), quality=95)
+    [group] = shelf.index().duplicates()
+    assert sorted(group.paths) == [shelf.path("shot.jpg"), shelf.path("web.png")]
+
+
+def test_frames_of_a_still_scene_are_told_apart_by_their_dates(shelf):
+    for second in (1, 2):
+        exif = Image.Exif()
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = (
+            f"2020:05:05 10:00:0{second}"
+        )
+        shelf.save(f"{second}.jpg", exif=exif)
+    assert shelf.index().duplicates() == []
+
+
+def test_a_later_run_compares_only_new_pairs(shelf, monkeypatch):
+    compared, verify = [], copy_search._verify
+    monkeypatch.setattr(copy_search, "_verify", lambda item: compared.append(1) or verify(item))
+    shelf.save("a.jpg"), shelf.save("b.jpg", shrink=2)
+    assert (len(shelf.index().duplicates()), len(compared)) == (1, 1)
+    shelf.save("c.jpg", "rocket"), shelf.save("d.jpg", "rocket", shrink=2)
+    assert (len(shelf.index().duplicates()), len(compared)) == (2, 2)
+
+
+def test_workers_give_the_same_groups(shelf, monkeypatch):
+    monkeypatch.setattr(copy_search, "_WORTH_A_WORKER", 0)
+    paths = [shelf.save("a.jpg"), shelf.save("b.jpg", shrink=2)]
+    assert shelf.index().duplicates() == [Group("copy", paths)]
+
+
+def test_a_folder_beside_its_backup_lists_nothing_until_the_user_decides(shelf, capsys):
+    photo = shelf.save("main/a.jpg")
+    backup = shutil.copy2(photo, shelf.path("backup/a.jpg"))
+    library = shelf.index()
+    assert library.redundant().paths == []
+    assert shelf.run("--print0") == shelf.run("--redundant") == 0
+    assert capsys.readouterr().out == ""
+    with pytest.raises(InputError, match="only 'identical'"):
+        library.redundant(accept="copy")
+    [chosen] = [m.photo.id for m in shelf.review("identical").members if m.photo.path == photo]
+    library.decide(shelf.review("identical"), "confirmed", keep=chosen)
+    assert library.redundant().paths == library.redundant(accept="identical").paths == [backup]
+
+
+def test_copies_are_redundant_only_once_confirmed(shelf):
+    large, twin, small = shelf.save("a.jpg"), shelf.save("b.jpg"), shelf.save("c.jpg", shrink=2)
+    library = shelf.index()
+    assert library.redundant(accept="identical").paths == [twin]
+    library.decide(shelf.review("copy"), "confirmed")
+    assert library.redundant(accept="identical").paths == [twin, small]
+    assert library.redundant(accept="identical").size == os.path.getsize(twin) + os.path.getsize(
+        small
+    )
+    library.decide(shelf.review("copy"), "confirmed", keep=shelf.review("copy").members[1].photo.id)
+    assert library.redundant(accept="identical").paths == [twin, large]
+    library.decide(shelf.review("copy"), "open")
+    assert library.redundant(accept="identical").paths == [twin]
+
+
+def test_a_copy_group_keeps_the_file_that_the_identical_group_keeps(shelf):
+    first, second, small = shelf.save("a.jpg"), shelf.save("b.jpg"), shelf.save("c.jpg", shrink=2)
+    library = shelf.index()
+    library.decide(shelf.review("copy"), "confirmed")
+    library.decide(
+        shelf.review("identical"), "confirmed", keep=shelf.review("identical").members[1].photo.id
+    )
+    assert library.duplicates() == [
+        Group("identical", [second, first]),
+        Group("copy", [second, small]),
+    ]
+    assert library.redundant(accept="identical").paths == [first, small]
+
+
+@pytest.mark.parametrize("status", ["confirmed", "dismissed"])
+def test_a_decision_survives_moves_and_losses_but_not_a_newcomer(shelf, status):
+    _, medium, small = [shelf.save(f"{n}.jpg", shrink=n) for n in (1, 2, 3)]
+    shelf.index().decide(shelf.review("copy"), status)
+    os.rename(medium, shelf.path("moved/2.jpg"))
+    os.remove(small)
+    shelf.index()
+    assert shelf.review("copy").status == status
+    assert len(shelf.library.duplicates()) == (status == "confirmed")
+    shelf.save("new.jpg", quality=30)
+    assert shelf.index().redundant(accept="identical").paths == []
+    assert shelf.review("copy").status == "open"
+
+
+def test_losing_the_kept_copy_voids_the_confirmation(shelf):
+    kept, *_ = [shelf.save(f"{n}.jpg", shrink=n) for n in (1, 2, 3)]
+    shelf.index().decide(shelf.review("copy"), "confirmed")
+    os.remove(kept)
+    assert shelf.library.redundant(accept="identical").paths == []
+    assert shelf.index().redundant(accept="identical").paths == []
+
+
+def test_dismissed_identical_files_are_left_alone(shelf):
+    shelf.save("a.jpg"), shelf.save("b.jpg")
+    shelf.index().decide(shelf.review("identical"), "dismissed")
+    assert shelf.library.duplicates() == shelf.library.redundant(accept="identical").paths == []
+    with pytest.raises(NotFoundError):
+        shelf.library.decide(shelf.review("identical"), "confirmed", keep=10**6)
+
+
+def rewrite(path, other):
+    """Other bytes under the same size and time."""
+    before = os.stat(path)
+    with open(path, "r+b") as file:
+        file.seek(2000)
+        file.write(b"edited")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+MISHAPS = {
+    "rewritten": rewrite,
+    "deleted": lambda path, other: os.remove(path),
+    "now a symlink": lambda path, other: (os.remove(path), os.symlink(other, path)),
+    "now a hard link": lambda path, other: (os.remove(path), os.link(other, path)),
+    "now a pipe": lambda path, other: (os.remove(path), os.mkfifo(path)),
+    "now a folder": lambda path, other: (os.remove(path), os.mkdir(path)),
+    "in a folder that is now a link": lambda path, other: (
+        shutil.rmtree(os.path.dirname(path)),
+        os.symlink(os.path.dirname(other), os.path.dirname(path)),
+    ),
+}
+
+
+@pytest.mark.parametrize("victim", [0, 1], ids=["keeper", "other"])
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_nothing_is_listed_when_a_file_changed_after_indexing(shelf, mishap, victim):
+    paths = [shelf.save("x/a.jpg"), shelf.save("y/a.jpg")]
+    library = shelf.index()
+    reviews = library.reviews()
+    assert library.redundant(accept="identical").paths == paths[1:]
+    MISHAPS[mishap](paths[victim], paths[1 - victim])
+    assert library.redundant(accept="identical").paths == []
+    # Also when it happens between finding the groups and checking them.
+    assert redundant.find_redundant(library.context, reviews, "identical").paths == []
+
+
+def test_a_keeper_that_changes_while_others_are_hashed_is_noticed(shelf, monkeypatch):
+    kept, other = shelf.save("a.jpg"), shelf.save("b.jpg")
+    read_file = redundant.read_file
+
+    def meddle(path):
+        if path == other:
+            os.remove(kept)
+        return read_file(path)
+
+    monkeypatch.setattr(redundant, "read_file", meddle)
+    found = shelf.index().redundant(accept="identical")
+    assert (found.paths, [path for path, _ in found.held_back]) == ([], [other])
+
+
+def test_one_share_mounted_twice_is_taken_for_one_file():
+    def status(device, inode, changed):
+        return os.stat_result((0, inode, device, 1, 0, 0, 9, 0, 100, changed))
+
+    assert redundant._may_be_one_file(status(1, 5, 200), status(2, 8, 200))
+    assert not redundant._may_be_one_file(status(1, 5, 200), status(2, 5, 900))
+    assert not redundant._may_be_one_file(status(1, 5, 200), status(1, 8, 200))
+
+
+def test_an_upload_or_a_link_never_stands_in_for_an_original(shelf):
+    outside = shelf.save("../elsewhere.jpg")
+    os.symlink(outside, shelf.path("link.jpg"))
+    with open(outside, "rb") as file:
+        shelf.library.save_upload("upload.jpg", file)
+    shelf.library.index(shelf.library.context.storage.uploads, extractor="grey")
+    original = shelf.save("original.jpg")
+    os.utime(original, (4e9, 4e9))
+    [group] = shelf.index().duplicates()
+    assert (group.paths[0], len(group.paths)) == (original, 3)
+    assert shelf.library.redundant(accept="identical").paths == []
+    for stand_in in shelf.review("identical").members[1:]:
+        with pytest.raises(InputError, match="link or an upload"):
+            shelf.library.decide(shelf.review("identical"), "confirmed", keep=stand_in.photo.id)
+
+
+def test_a_file_that_links_lead_to_is_not_listed(shelf):
+    loose = shelf.save("loose.jpg")
+    for name in "ab":
+        os.symlink(shelf.save(f"{name}.jpg"), shelf.path(f"album/{name}.jpg"))
+    assert shelf.index().redundant(accept="identical").paths == [loose]
+
+
+def test_between_finds_what_is_on_both_sides(shelf):
+    train, test = shelf.path("train"), shelf.path("train-test")
+    same = [shelf.save("train/a.jpg"), shelf.save("train-test/a.jpg")]
+    shelf.save("elsewhere/a.jpg")
+    edited = [shelf.save("train/b.jpg", "rocket", 2), shelf.save("train-test/b.jpg", "rocket")]
+    shelf.save("train/c.jpg", "chelsea"), shelf.save("train/d.jpg", "chelsea", 2)
+    os.symlink(linked := shelf.save("train/e.jpg", "camera"), shelf.path("train-test/e.jpg"))
+    assert shelf.index().duplicates(between=(train, test)) == [
+        Group("identical", same),
+        Group("identical", [linked, shelf.path("train-test/e.jpg")]),
+        Group("copy", edited),
+    ]
+    with pytest.raises(InputError, match="no photos in"):
+        shelf.library.duplicates(between=(train, shelf.path("typo")))
+    with pytest.raises(InputError, match="different folders"):
+        shelf.library.duplicates(between=(train, train + "/"))
+
+
+def test_the_command_prints_groups(shelf, capsys):
+
+    paths = [shelf.save("x/a.jpg"), shelf.save("y/\x1b[2J.jpg")]
+    shelf.index()
+    assert shelf.run("--json", "--between", shelf.path("x"), shelf.path("y")) == 0
+    assert json.loads(capsys.readouterr().out) == [{"kind": "identical", "paths": paths}]
+    assert shelf.run() == 0
+    assert "y/\\x1b[2J.jpg" in capsys.readouterr().out
+    assert shelf.run("--print0", "--between", shelf.path("x"), shelf.path("y")) == 1
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "left"),
+    [
+        ('"$@" --print0 | xargs -0 rm --', 1),
+        ('"$@" --redundant | xargs rm -f --', 5),
+        ('rm -f -- $("$@" --redundant)', 5),
+    ],
+)
+def test_piping_the_list_into_rm_spares_the_keeper(shelf, pipeline, left):
+    kept = shelf.save("a.jpg")
+    for name in ("a.jpg copy.jpg", "a.jpg\nb.jpg", "a*.jpg", "'a'.jpg", "plain.jpg", "\udcff.jpg"):
+        shelf.save(name)
+    shelf.index()
+    script = "import sys; from imgsom.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", script, "duplicates", "--library", shelf.library.folder]
+    command += ["--accept", "identical"]
+    subprocess.run(["sh", "-c", pipeline, "sh", *command], cwd=shelf.root, check=True)
+    assert os.path.exists(kept)
+    assert len(os.listdir(shelf.root)) == left
