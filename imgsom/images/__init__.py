@@ -1,6 +1,8 @@
 """Bytes in, one upright sRGB picture out. The only decoder in imgsom."""
 
-from imgsom.images.decode import DECODER_VERSION, Decoded, decode, load_image
+from imgsom.images.canvas import decode_canvas
+from imgsom.images.decode import DECODER_VERSION, Decoded, decode, load_image, render
+from imgsom.images.facts import Facts
 from imgsom.images.limits import (
     MAX_FILE_BYTES,
     MAX_PIXELS,
@@ -16,13 +18,16 @@ __all__ = [
     "MAX_FILE_BYTES",
     "MAX_PIXELS",
     "Decoded",
+    "Facts",
     "NeedsMemoryError",
     "Picture",
     "decode",
+    "decode_canvas",
     "load_image",
     "pack",
     "read_file",
     "read_stream",
+    "render",
     "shrink",
     "square",
     "unpack",

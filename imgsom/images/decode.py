@@ -10,6 +10,7 @@ from imgsom.errors import ImageError
 from imgsom.filetypes import RAW_EXTENSIONS, UNSUPPORTED_EXTENSIONS, extension
 from imgsom.images import metadata
 from imgsom.images.colour import to_srgb
+from imgsom.images.facts import Facts
 from imgsom.images.formats import identify, open_image
 from imgsom.images.jxl import jxl_size
 from imgsom.images.limits import (
@@ -20,7 +21,7 @@ from imgsom.images.limits import (
     check_pixels,
     read_file,
 )
-from imgsom.images.picture import LONGEST_SIDE, Picture, fitted_size
+from imgsom.images.picture import LONGEST_SIDE, Picture, fitted_size, pack
 from imgsom.images.raw import is_raw_tiff, open_raw
 
 DECODER_VERSION = 1
@@ -34,11 +35,7 @@ _BYTES_PER_PIXEL = {"WEBP": 16, "AVIF": 12, "HEIF": 12, "JXL": 12}
 @dataclass(frozen=True)
 class Decoded:
     picture: Picture
-    width: int
-    """Of the original, upright; likewise `height`."""
-    height: int
-    format: str
-    taken: str | None
+    facts: Facts
 
 
 def load_image(path: str | os.PathLike[str]) -> Picture:
@@ -51,6 +48,12 @@ def load_image(path: str | os.PathLike[str]) -> Picture:
         return decode(read_file(name), name).picture
     except ImageError as error:
         raise ImageError(f"{name}: {error}") from error
+
+
+def render(source: str | tuple[bytes, str], *, longest: int = LONGEST_SIDE) -> bytes:
+    """A path, or a file's bytes and name, as a JPEG with no side over `longest`."""
+    data, name = (read_file(source), source) if isinstance(source, str) else source
+    return pack(decode(data, name, longest=longest).picture)
 
 
 def decode(
@@ -86,7 +89,7 @@ def _decode(
         if raw := open_raw(data, longest, memory):
             size = _load(raw.image, longest, len(data), memory)
             picture = metadata.turn_upright(to_srgb(raw.image, size), raw.orientation)
-            return Decoded(picture, *raw.size, "RAW", raw.taken)
+            return Decoded(picture, Facts(*raw.size, "RAW", raw.taken))
         # Pillow would show such a file's tiny thumbnail as if it were the photo.
         if format_name == "RAW" or (is_raw and suffix not in ("tif", "tiff")):
             raise ImageError("damaged RAW file, or one from a camera that LibRaw does not know")
@@ -116,7 +119,7 @@ def _decode_with_pillow(data: bytes, format_name: str, longest: int, memory: int
         if orientation >= 5:
             width, height = height, width
         picture = metadata.turn_upright(to_srgb(image, size), orientation)
-        return Decoded(picture, width, height, format_name, metadata.date_taken(image))
+        return Decoded(picture, Facts(width, height, format_name, metadata.date_taken(image)))
 
 
 def _load(image: Image.Image, longest: int, file_bytes: int, memory: int | None) -> tuple[int, int]:

@@ -12,10 +12,10 @@ import numpy as np
 
 from imgsom.errors import ImageError, NotFoundError
 from imgsom.features import DEFAULT_EXTRACTOR, Extractor, get_extractor
+from imgsom.images import render
 from imgsom.library.filters import Filter
 from imgsom.library.indexing import prune as forgetting
 from imgsom.library.indexing import uploads
-from imgsom.library.indexing.read import render
 from imgsom.library.indexing.run import choose_roots, index_roots, root_path
 from imgsom.library.maps.mosaic import mosaic_of
 from imgsom.library.maps.photo_map import PhotoMap

@@ -53,7 +53,7 @@ def test_orientation_is_applied_once(format, orientation):
     exif[ExifTags.Base.Orientation] = orientation
     upright = ImageOps.exif_transpose(Image.open(io.BytesIO(saved(draw(2), exif=exif))))
     decoded = decode(saved(draw(2), format, exif=exif.tobytes()))
-    assert (decoded.width, decoded.height) == upright.size
+    assert (decoded.facts.width, decoded.facts.height) == upright.size
     assert difference(decoded.picture, upright) < 5
 
 
@@ -133,7 +133,7 @@ def test_a_broken_profile_or_exif_block_does_not_cost_the_picture():
 def test_date_taken(text, expected, format):
     exif = Image.Exif()
     exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = text
-    assert decode(saved(draw(7), format, exif=exif.tobytes())).taken == expected
+    assert decode(saved(draw(7), format, exif=exif.tobytes())).facts.taken == expected
 
 
 @pytest.mark.parametrize("progressive", [False, True])

@@ -31,7 +31,7 @@ def test_every_expected_row_holds(shared_data):
             continue
         decoded = decode(path.read_bytes(), path.name)
         expected = int(row["upright_width"]), int(row["upright_height"])
-        assert (decoded.width, decoded.height) == expected, path
+        assert (decoded.facts.width, decoded.facts.height) == expected, path
         scale = min(1, 256 / max(expected))
         assert decoded.picture.shape[1::-1] == pytest.approx(np.multiply(expected, scale), abs=1.5)
         if row["same_as"]:
@@ -42,7 +42,7 @@ def test_every_expected_row_holds(shared_data):
 def test_raw_is_known_by_its_content(shared_data, name):
     path = shared_data / "formats/raw" / name
     decoded = decode(path.read_bytes(), "renamed.tif")
-    assert decoded.format == "RAW"
+    assert decoded.facts.format == "RAW"
     assert max(decoded.picture.shape) == 256
 
 
@@ -61,4 +61,8 @@ def test_a_200_megapixel_jpeg_is_decoded_small():
     buffer = io.BytesIO()
     Image.new("L", (16_320, 12_240), 90).save(buffer, "JPEG")
     decoded = decode(buffer.getvalue(), memory=50 * 10**6)
-    assert (decoded.width, decoded.height, decoded.picture.shape) == (16_320, 12_240, (192, 256, 3))
+    assert (decoded.facts.width, decoded.facts.height, decoded.picture.shape) == (
+        16_320,
+        12_240,
+        (192, 256, 3),
+    )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from imgsom.errors import ImageError
 from imgsom.features import checked_extract, get_extractor
-from imgsom.images import LONGEST_SIDE, NeedsMemoryError, decode, pack, read_file, square, unpack
+from imgsom.images import Facts, NeedsMemoryError, decode, pack, read_file, square, unpack
 from imgsom.images.limits import UnavailableError
 from imgsom.library.storage.blobs import PREVIEW_SIDE
 
@@ -24,10 +24,7 @@ class Known:
 class New:
     digest: bytes
     size: int
-    width: int
-    height: int
-    format: str
-    taken: str | None
+    facts: Facts
     picture: bytes
     preview: bytes
     vector: bytes | None
@@ -75,11 +72,4 @@ def ingest(
         # From the stored picture, so that a vector made later or for a query is the same.
         vector = checked_extract(get_extractor(extractor), unpack(packed)).tobytes()
     preview = square(decoded.picture, PREVIEW_SIDE).tobytes()
-    facts = decoded.width, decoded.height, decoded.format, decoded.taken
-    return New(digest, len(data), *facts, packed, preview, vector)
-
-
-def render(source: str | tuple[bytes, str], *, longest: int = LONGEST_SIDE) -> bytes:
-    """A path, or a file's bytes and name, as a JPEG with no side over `longest`."""
-    data, name = (read_file(source), source) if isinstance(source, str) else source
-    return pack(decode(data, name, longest=longest).picture)
+    return New(digest, len(data), decoded.facts, packed, preview, vector)

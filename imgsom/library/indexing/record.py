@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from collections import defaultdict
+from dataclasses import astuple
 
 from imgsom.images import DECODER_VERSION
 from imgsom.library.indexing.read import Known, New, Refused
@@ -124,7 +125,7 @@ class Recorder:
             content = row[0]
         else:
             assert isinstance(outcome, New)
-            facts = outcome.size, outcome.width, outcome.height, outcome.format, outcome.taken
+            facts = outcome.size, *astuple(outcome.facts)[:4]
             [(content,)] = connection.execute(
                 "INSERT INTO contents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
                 [outcome.digest, DECODER_VERSION, *facts],

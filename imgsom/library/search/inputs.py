@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageColor
+from PIL import ImageColor
 
 from imgsom.errors import ImageError, InputError
 from imgsom.features.palette import Wanted, to_lab
@@ -20,13 +20,12 @@ from imgsom.images import (
     LONGEST_SIDE,
     Picture,
     decode,
-    metadata,
+    decode_canvas,
     pack,
     read_file,
     read_stream,
     shrink,
 )
-from imgsom.images.formats import open_image
 from imgsom.library.indexing.read import digest_of
 from imgsom.library.search.query import Query, Source, find_photo, read_query
 from imgsom.library.storage.context import Context
@@ -96,29 +95,12 @@ def read_canvas(context: Context, sketch: Canvas) -> NDArray[np.uint8]:
             raise InputError("a sketch must be a uint8 array of shape (height, width, 3 or 4)")
         return np.pad(sketch, ((0, 0), (0, 0), (0, 4 - sketch.shape[2])), constant_values=255)
     if not isinstance(sketch, str | os.PathLike):
-        return context.decode_query(_decode_canvas, (read_stream(sketch), ""))
+        return context.decode_query(decode_canvas, (read_stream(sketch), ""))
     name = os.fsdecode(sketch)
     try:
-        return context.decode_query(_decode_canvas, (read_file(name), name))
+        return context.decode_query(decode_canvas, (read_file(name), name))
     except ImageError as error:
         raise ImageError(f"{name}: {error}") from error
-
-
-def _decode_canvas(file: tuple[bytes, str]) -> NDArray[np.uint8]:
-    decoded = decode(*file)
-    paint = np.full_like(decoded.picture, 255)
-    if decoded.format not in ("JPEG", "RAW"):
-        with open_image(file[0], decoded.format) as image:
-            if image.has_transparency_data:
-                alpha = image.convert("RGBA").getchannel("A")
-                orientation = metadata.orientation(image)
-                height, width = paint.shape[:2]
-                size = (height, width) if orientation >= 5 else (width, height)
-                small = alpha.resize(size, Image.Resampling.BOX).convert("RGB")
-                paint = metadata.turn_upright(np.asarray(small), orientation)
-    # The decoder laid the paint on white paper; this takes the paper away again.
-    colours = 255 - (255 - decoded.picture) * (255 / np.maximum(paint, 1))
-    return np.dstack([colours.round().clip(0, 255).astype(np.uint8), paint[..., 0]])
 
 
 def read_region(context: Context, source: Source, region: Region) -> Query:

@@ -9,9 +9,9 @@ import numpy as np
 
 from imgsom.errors import ImageError, InputError, NotFoundError
 from imgsom.features import Extractor, Floats, checked_extract, checked_project
-from imgsom.images import Picture, pack, read_file, read_stream, shrink, unpack
+from imgsom.images import Picture, pack, read_file, read_stream, render, shrink, unpack
 from imgsom.library.filters import Filter
-from imgsom.library.indexing.read import digest_of, render
+from imgsom.library.indexing.read import digest_of
 from imgsom.library.maps.nearest import Nearest, nearest
 from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.results import Match, Photo, Relation

@@ -10,8 +10,8 @@ from typing import Annotated, Any, TypeVar
 from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
 
+from imgsom.images import render
 from imgsom.library import Filter, Match
-from imgsom.library.indexing.read import render
 from imgsom.server.http.limits import MAX_K
 from imgsom.server.http.multipart import Part, described, file_parts
 from imgsom.server.http.replies import JPEG, Json, jpeg
