@@ -1,0 +1,1 @@
+"""One reader for each format: `read(data, budget)` gives a `Source`."""
