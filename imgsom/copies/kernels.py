@@ -1,26 +1,20 @@
 """The compiled loops. Importing this module imports Numba."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from imgsom.compiling import compiled
 
 # Of a descriptor. As a constant, it lets the compiler unroll the product.
 _DIMENSIONS = 64
 
 Array = NDArray[Any]
 Count = int | np.int64
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def _compiled(function: _Function) -> _Function:
-    options = {"cache": True, "nogil": True, "fastmath": True, "error_model": "numpy"}
-    return cast(_Function, numba.njit(**options)(function))
-
-
-@_compiled
+@compiled
 def scan_cells(
     queries: Array,
     turns: Array,
@@ -56,7 +50,7 @@ def scan_cells(
                 least = scores[i, last]
 
 
-@_compiled
+@compiled
 def _sample(outer: Array, inner: Array, placement: Array, stride: Count, terms: Array) -> int:
     """Fill a column of `terms` for each pixel of `inner` that falls in `outer`; return how many.
 
@@ -88,7 +82,7 @@ def _sample(outer: Array, inner: Array, placement: Array, stride: Count, terms: 
     return count
 
 
-@_compiled
+@compiled
 def _least_squares(terms: Array, weights: Array, count: int, system: Array) -> None:
     """Leave in `system[:, 6]` the mix of the first six rows of `terms` that is nearest the last."""
     for a in range(6):
@@ -108,7 +102,7 @@ def _least_squares(terms: Array, weights: Array, count: int, system: Array) -> N
                     system[other, b] -= system[other, a] * system[a, b]
 
 
-@_compiled
+@compiled
 def align(outer: Array, inner: Array, placement: Array, stride: Count, steps: Count) -> float:
     """Improve `placement` of the grey picture `inner` in `outer`, in place, and return the misfit.
 
@@ -153,7 +147,7 @@ def align(outer: Array, inner: Array, placement: Array, stride: Count, steps: Co
     return misfit
 
 
-@_compiled
+@compiled
 def align_signatures(
     signatures: Array, pairs: Array, turns: Array, placements: Array, misfits: Array
 ) -> None:

@@ -1,8 +1,8 @@
 """Classic online training: one sample at a time, in a compiled loop."""
 
-import numba
 import numpy as np
 
+from imgsom.compiling import compiled
 from imgsom.som.checks import Floats, Ints, Vectors, chunks
 from imgsom.som.grid import Grid, gaussian
 
@@ -20,7 +20,7 @@ def train_epoch(
     return weights
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled
 def _learn(samples: Floats, weights: Floats, pull: Floats, keys: Ints, origin: int) -> None:
     """Each pass over the weights applies one sample and finds the next one's unit."""
     units, dimensions = weights.shape

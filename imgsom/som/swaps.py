@@ -4,38 +4,35 @@
 permuted in place. The last row of the grid may be short.
 """
 
-import numba
 import numpy as np
 
+from imgsom.compiling import compiled, inlined
 from imgsom.som.checks import Floats, Ints
-
-compiled = numba.njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
-inlined = numba.njit(fastmath=True, inline="always")
 
 _DIAGONAL = 0.4  # how much a diagonal neighbour counts beside a direct one
 _RUN = 8  # slots in a row that try the same offset, which keeps memory access sequential
 
 
-@inlined  # type: ignore[untyped-decorator]
+@inlined
 def _advance(state: np.uint64) -> np.uint64:
     """A linear congruential generator; only its high bits are used."""
     return state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
 
 
-@inlined  # type: ignore[untyped-decorator]
+@inlined
 def _offset(state: np.uint64, shift: int, reach: int) -> int:
     """A number from -reach to reach, out of 16 bits of `state`."""
     return int((np.int64(state >> np.uint64(shift)) & 0xFFFF) * (2 * reach + 1) >> 16) - reach
 
 
-@inlined  # type: ignore[untyped-decorator]
+@inlined
 def _swap(points: Floats, ids: Ints, a: int, b: int) -> None:
     ids[a], ids[b] = ids[b], ids[a]
     for k in range(points.shape[1]):
         points[a, k], points[b, k] = points[b, k], points[a, k]
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def box_blur(source: Floats, out: Floats, reach: int) -> None:
     """Means over windows along the middle axis of 3-D arrays, cut short at the ends."""
     length, width = source.shape[1:]
@@ -55,7 +52,7 @@ def box_blur(source: Floats, out: Floats, reach: int) -> None:
                     total[k] -= source[line, at - reach, k]
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def follow_targets(
     points: Floats, ids: Ints, targets: Floats, cols: int, reach: int, sweeps: int, seed: int
 ) -> None:
@@ -82,7 +79,7 @@ def follow_targets(
                         _swap(points, ids, a, b)
 
 
-@inlined  # type: ignore[untyped-decorator]
+@inlined
 def _strain(points: Floats, count: int, cols: int, slot: int, other: int) -> float:
     """How much farther from its neighbours `slot` would be if it held the point of `other`."""
     col = slot % cols
@@ -100,7 +97,7 @@ def _strain(points: Floats, count: int, cols: int, slot: int, other: int) -> flo
     return change
 
 
-@compiled  # type: ignore[untyped-decorator]
+@compiled
 def anneal(
     points: Floats, ids: Ints, cols: int, reach: int, temperatures: Floats, seed: int
 ) -> None:
