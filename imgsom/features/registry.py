@@ -18,6 +18,7 @@ _BUILT_IN = {
     "fusion": "imgsom.features.fusion:Fusion",
     "dino": "imgsom.features.dino:Dino",
 }
+_in_use: dict[str, Extractor] = {}
 
 
 def extractor_names() -> list[str]:
@@ -34,6 +35,11 @@ def get_extractor(name: str) -> Extractor:
     if key in _plug_ins():
         return _load(key, _plug_ins()[key])
     raise ExtractorError(f"unknown extractor {name!r}; choose from {', '.join(extractor_names())}")
+
+
+def extractors_in_use() -> list[Extractor]:
+    """Those that this process has asked for so far."""
+    return list(_in_use.values())
 
 
 @cache
@@ -55,4 +61,5 @@ def _load(name: str, target: str) -> Extractor:
         raise ExtractorError(f"the version of the extractor {name!r} must be a whole number")
     # Workers and stored vectors find an extractor by this name, so the table's name decides.
     extractor.name = name
+    _in_use[name] = extractor
     return extractor

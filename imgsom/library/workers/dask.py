@@ -1,14 +1,15 @@
 """The same batches, run by the workers of a Dask cluster."""
 
-import logging
 import os
-from collections.abc import Sequence
+import pickle
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self
 
-from imgsom.errors import InputError
+from imgsom.errors import ExtractorError, InputError, LibraryError
 from imgsom.library.workers.pool import Lost, Workers
+from imgsom.library.workers.versions import for_the_same_versions
 
 _CONNECT_SECONDS = 10
 _WORKERLESS_SECONDS = 60
@@ -25,16 +26,15 @@ class Cluster:
                 "a scheduler needs the cluster extra: install imgsom[cluster]"
                 " (uv sync --extra cluster)"
             ) from error
-        # Dask logs tracebacks for what is reported here in one line.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self.address = address
         try:
             self.client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-        self._tasks: dict[bytes, Any] = {}
+        self._tasks: dict[bytes, tuple[bytes, Any]] = {}
         try:
             self.wait_for_a_worker(_CONNECT_SECONDS)
+            self.check_sees([])
         except InputError:
             self.client.close()
             raise
@@ -53,12 +53,13 @@ class Cluster:
             raise InputError(f"the Dask scheduler at {self.address} has no workers") from error
 
     def check_sees(self, paths: Sequence[str]) -> None:
-        """Refuse a cluster in which some worker lacks imgsom, or a file that we can see."""
+        """Refuse a cluster in which some worker has another imgsom, or lacks one of our files."""
         paths = [path for path in paths if os.access(path, os.R_OK)]
-        answers = self.client.run(_first_absent, paths, on_error="return")
+        question = for_the_same_versions(pickle.dumps(partial(_first_absent, paths)))
+        answers = self.client.run(lambda: pickle.loads(question)(), on_error="return")
         for worker, answer in answers.items():
             if isinstance(answer, Exception):
-                raise InputError(f"the Dask worker {worker} cannot run imgsom: {answer}")
+                raise _blamed(worker, answer)
             if answer is not None:
                 raise InputError(
                     f"the Dask worker {worker} cannot see {answer};"
@@ -66,18 +67,15 @@ class Cluster:
                 )
 
     def submit(self, task: bytes, batch: list[Any], timeout: float) -> "_Pending":
+        # Versions are compared with each batch, since a worker may join at any time. So are those
+        # of its decoding processes, which start later and may find another imgsom on the disk.
         if task not in self._tasks:
             # A task rather than scattered data, so that it outlives the worker that holds it.
-            self._tasks[task] = self.client.submit(bytes, task, pure=False)
-        future = self.client.submit(_run, self._tasks[task], _Sealed(batch), timeout, pure=False)
-        return _Pending(self, future)
-
-
-@dataclass(frozen=True)
-class _Sealed:
-    """Keeps Dask from searching a batch for keys and futures."""
-
-    items: list[Any]
+            held = self.client.submit(bytes, for_the_same_versions(task), pure=False)
+            self._tasks[task] = for_the_same_versions(pickle.dumps(_run)), held
+        # Pickled, the batch is not searched by Dask for keys and futures.
+        arguments = *self._tasks[task], pickle.dumps(batch), timeout
+        return _Pending(self, self.client.submit(_entry_point(), *arguments, pure=False))
 
 
 @dataclass(frozen=True)
@@ -92,8 +90,8 @@ class _Pending:
 
         while True:
             try:
-                results: list[Any] | Lost = self.future.result(timeout=5)
-                return results
+                worker, reply = self.future.result(timeout=5)
+                break
             except TimeoutError:
                 self.cluster.wait_for_a_worker(_WORKERLESS_SECONDS)
             except KilledWorker:
@@ -102,17 +100,42 @@ class _Pending:
                 raise InputError(
                     f"lost the Dask scheduler at {self.cluster.address}; run again to go on"
                 ) from error
+        if isinstance(reply, Exception):
+            raise _blamed(worker, reply)
+        return reply if isinstance(reply, Lost) else list(reply)
 
     def cancel(self) -> None:
         self.future.release()
+
+
+def _blamed(worker: str, error: Exception) -> Exception:
+    """`error`, naming the worker that raised it."""
+    if isinstance(error, ImportError):
+        return InputError(f"the Dask worker {worker} cannot run this imgsom: {error}")
+    kind = type(error) if isinstance(error, InputError | ExtractorError) else LibraryError
+    return kind(f"the Dask worker {worker}: {error}")
+
+
+def _entry_point() -> Callable[..., tuple[str, Any]]:
+    """A local function is sent as code, so a worker with no imgsom can still say who it is."""
+
+    def run_batch(run: bytes, task: bytes, batch: bytes, timeout: float) -> tuple[str, Any]:
+        from distributed import get_worker
+
+        try:
+            return get_worker().address, pickle.loads(run)(task, pickle.loads(batch), timeout)
+        except Exception as error:
+            return get_worker().address, error
+
+    return run_batch
 
 
 def _first_absent(paths: list[str]) -> str | None:
     return next((path for path in paths if not os.access(path, os.R_OK)), None)
 
 
-def _run(task: bytes, batch: _Sealed, timeout: float) -> list[Any] | Lost:
-    return _processes().run(task, batch.items, timeout)
+def _run(task: bytes, batch: list[Any], timeout: float) -> list[Any] | Lost:
+    return _processes().run(task, batch, timeout)
 
 
 @cache

@@ -1,20 +1,49 @@
 """Indexing and training through a real Dask scheduler and workers on loopback."""
 
 import json
+import logging
 import os
+import pickle
+import shutil
 import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import imgsom
+from imgsom.features import get_extractor
+from imgsom.images import DECODER_VERSION
 from imgsom.library.workers.dask import Cluster
+from tests.features.test_plug_ins import install
 from tests.photos import fill, ids_by_path, run
+from tests.serving import until
 
 distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+
+
+WORKER = ["worker", "--nthreads", "1", "--no-nanny"]
+PLUG_IN = """
+import imgsom
+
+class Mean(imgsom.Extractor):
+    version = {}
+
+    def extract(self, picture):
+        return picture.mean(axis=(0, 1))
+"""
+
+
+def start(folder, *arguments):
+    """A Dask process. It prefers the packages in `folder` to the installed ones."""
+    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    command = [sys.executable, "-m", "dask", *arguments, *loopback]
+    return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
 
 
 @pytest.fixture(scope="module")
@@ -22,14 +51,8 @@ def dask(tmp_path_factory):
     """The scheduler's address, and its two worker processes."""
     folder = tmp_path_factory.mktemp("dask")
     file = folder / "scheduler.json"
-    shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-
-    def start(*arguments):
-        command = [sys.executable, "-m", "dask", *arguments, *shared, "--scheduler-file", file]
-        return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
-
-    scheduler = start("scheduler", "--port", "0")
-    workers = [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+    scheduler = start(folder, "scheduler", "--port", "0", "--scheduler-file", file)
+    workers = [start(folder, *WORKER, "--scheduler-file", file) for _ in range(2)]
     try:
         with distributed.Client(scheduler_file=file, timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
@@ -38,6 +61,31 @@ def dask(tmp_path_factory):
         for process in (*workers, scheduler):
             process.kill()
             process.wait()
+
+
+@contextmanager
+def extra_worker(address, folder):
+    """One more worker for a while, with the packages in `folder`. Yields its address."""
+    with distributed.Client(address, set_as_default=False) as client:
+        others = client.nthreads().keys()
+        process = start(folder, *WORKER, address)
+        try:
+            yield until(lambda: client.nthreads().keys() - others).pop()
+        finally:
+            process.kill()
+            process.wait()
+            until(lambda: client.nthreads().keys() == others)
+
+
+@pytest.fixture
+def other_imgsom(tmp_path):
+    """A folder with a copy of the package, for a test to change."""
+    shutil.copytree(Path(imgsom.__file__).parent, tmp_path / "other" / "imgsom")
+    return tmp_path / "other"
+
+
+def append(file, line):
+    file.write_text(f"{file.read_text(encoding='utf-8')}\n{line}\n", encoding="utf-8")
 
 
 def assert_same(library, other):
@@ -76,6 +124,74 @@ def test_results_equal_a_local_runs(dask, library, photos, tmp_path):
         library.train(shape=(4, 5))
         remote.train(shape=(4, 5), scheduler=dask[0])
         assert_same(library, remote)
+
+
+def test_dasks_log_level_is_left_alone(dask, caplog):
+    with caplog.at_level(logging.WARNING, "distributed"), Cluster(dask[0]):
+        assert logging.getLogger("distributed").level == logging.WARNING
+
+
+def test_a_worker_with_other_versions_is_refused(dask, library, photos, other_imgsom):
+    fill(photos, 3)
+    library.index(photos)
+    append(other_imgsom / "imgsom/images/__init__.py", "DECODER_VERSION = 98")
+    append(other_imgsom / "imgsom/features/fusion/__init__.py", "Fusion.version = 99")
+    (other_imgsom / "imgsom-97.dist-info").mkdir()
+    (other_imgsom / "imgsom-97.dist-info/METADATA").write_text("Name: imgsom\nVersion: 97\n")
+    # As in a release that kept its modules elsewhere.
+    shutil.rmtree(other_imgsom / "imgsom/library")
+    with extra_worker(dask[0], other_imgsom) as worker:
+        for work in (library.index, library.train):
+            with pytest.raises(imgsom.InputError) as refusal:
+                work(scheduler=dask[0])
+            assert str(refusal.value).startswith(
+                f"the Dask worker {worker}: imgsom has version 97 there and {version('imgsom')}"
+                f" here, the decoder has version 98 there and {DECODER_VERSION} here"
+            )
+            ours = get_extractor("fusion").version
+            assert f"'fusion' has version 99 there and {ours} here" in str(refusal.value)
+
+
+def test_a_worker_with_another_plug_in_is_refused(dask, photos, tmp_path):
+    fill(photos, 3)
+    ours = install(tmp_path / "ours", PLUG_IN.format(1), {"mean": "thumbnail:Mean"})
+    install(tmp_path / "theirs", PLUG_IN.format(2), {"mean": "thumbnail:Mean"})
+    with extra_worker(dask[0], tmp_path / "theirs") as worker:
+        result = run("index", photos, "--extractor", "mean", "--scheduler", dask[0], env=ours)
+    assert result.returncode == 1
+    assert f"{worker}: the extractor 'mean' has version 2 there and 1 here" in result.stderr
+
+
+def test_a_worker_that_joins_midway_stores_nothing(dask, library, photos, other_imgsom, tmp_path):
+    fill(photos, 600)
+    append(
+        other_imgsom / "imgsom/features/fusion/__init__.py",
+        "Fusion.version = 99; Fusion.extract = lambda *_, f=Fusion.extract: f(*_) + 1",
+    )
+    joined = []
+
+    def join_midway(stage, done, total):
+        if stage == "Reading photos" and done and not joined:
+            joined.append(workers.enter_context(extra_worker(dask[0], other_imgsom)))
+
+    with imgsom.Library(tmp_path / "remote", progress=join_midway) as remote:
+        with ExitStack() as workers, pytest.raises(imgsom.InputError, match="99 there") as refusal:
+            remote.index(photos, scheduler=dask[0])
+        assert joined[0] in str(refusal.value)
+        remote.index(photos, scheduler=dask[0])
+        library.index(photos)
+        assert_same(library, remote)
+
+
+def test_an_upgrade_under_a_running_worker_is_noticed(dask, other_imgsom):
+    from dask import annotate
+
+    with extra_worker(dask[0], other_imgsom) as worker, Cluster(dask[0]) as cluster:
+        append(other_imgsom / "imgsom/images/__init__.py", "DECODER_VERSION = 98")
+        with annotate(workers=[worker]):
+            pending = cluster.submit(pickle.dumps(abs), [-1], 60)
+        with pytest.raises(imgsom.InputError, match=f"{worker}: the decoder has version 98 there"):
+            pending.result()
 
 
 def test_killing_a_worker_midway_loses_nothing(dask, library, photos, tmp_path):
