@@ -2,6 +2,9 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
+
+pytest.importorskip("playwright", reason="needs uv sync --group checks")
+
 from playwright.sync_api import expect, sync_playwright
 
 from tests.serving import Server, arranged, photos_of, settle, write_families
