@@ -1,7 +1,6 @@
 """Bytes in, one upright sRGB picture out. The only decoder in imgsom."""
 
-from imgsom.images.canvas import decode_canvas
-from imgsom.images.decode import DECODER_VERSION, Decoded, decode, load_image, render
+from imgsom.images.decode import DECODER_VERSION, Decoded, decode, decode_canvas, load_image, render
 from imgsom.images.facts import Facts
 from imgsom.images.limits import (
     MAX_FILE_BYTES,

@@ -2,34 +2,25 @@
 
 import os
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from numpy.typing import NDArray
 
 from imgsom.errors import ImageError
 from imgsom.filetypes import RAW_EXTENSIONS, UNSUPPORTED_EXTENSIONS, extension
-from imgsom.images import metadata
+from imgsom.images.backdrop import with_backdrop
 from imgsom.images.colour import to_srgb
 from imgsom.images.facts import Facts
-from imgsom.images.formats import identify, open_image
-from imgsom.images.jxl import jxl_size
-from imgsom.images.limits import (
-    MAX_PIXELS,
-    NeedsMemoryError,
-    UnavailableError,
-    check_memory,
-    check_pixels,
-    read_file,
-)
-from imgsom.images.picture import LONGEST_SIDE, Picture, fitted_size, pack
-from imgsom.images.raw import is_raw_tiff, open_raw
+from imgsom.images.formats import identify
+from imgsom.images.limits import Budget, NeedsMemoryError, UnavailableError, read_file
+from imgsom.images.picture import LONGEST_SIDE, Picture, fitted_size, pack, turn_upright
+from imgsom.images.readers import raw
+from imgsom.images.readers.source import Source
 
-DECODER_VERSION = 1
-"""Raise it when the same bytes would give another picture; libraries then decode again."""
-
-_END_OF_JPEG = b"\xff\xd9"
-# These decoders hold their own copies of the pixels beside Pillow's four bytes.
-_BYTES_PER_PIXEL = {"WEBP": 16, "AVIF": 12, "HEIF": 12, "JXL": 12}
+DECODER_VERSION = 2
+"""Raise it when the same bytes would give another picture or other facts; libraries then decode
+again."""
 
 
 @dataclass(frozen=True)
@@ -64,83 +55,78 @@ def decode(
     `name` matters only for RAW files that their first bytes do not give away. If the work would
     take more than `memory` bytes, NeedsMemoryError is raised before it starts.
     """
+    picture, alpha, facts = _decode_on_white(data, name, Budget(longest, len(data), memory))
+    return Decoded(picture if alpha is None else with_backdrop(picture, alpha), facts)
+
+
+def decode_canvas(file: tuple[bytes, str]) -> NDArray[np.uint8]:
+    """A sketch's bytes and name as uint8 (h, w, 4), with no side over 256."""
+    picture, alpha, _ = _decode_on_white(*file, Budget(LONGEST_SIDE, len(file[0]), None))
+    if alpha is None:
+        alpha = np.full(picture.shape[:2], 255, np.uint8)
+    colours = 255 - (255 - picture) * (255 / np.maximum(alpha, 1))[..., None]  # without the white
+    return np.dstack([colours.round().clip(0, 255).astype(np.uint8), alpha])
+
+
+def _decode_on_white(
+    data: bytes, name: str, budget: Budget
+) -> tuple[Picture, NDArray[np.uint8] | None, Facts]:
+    """The upright picture on white, and its alpha if it has any."""
     format_name = identify(data)
     try:
-        return _decode(data, format_name, extension(name), longest, memory)
+        format_name, source = _read(data, format_name, extension(name), budget)
+        size = fitted_size(*source.size, budget.longest)
+        picture, alpha = to_srgb(source.image, size, source.colours)
     except (ImageError, NeedsMemoryError):
         raise
     except MemoryError as error:
         raise UnavailableError("not enough memory to decode the picture") from error
-    except Image.DecompressionBombError as error:
-        raise ImageError(f"over the limit of {MAX_PIXELS // 10**6} million pixels") from error
-    except UnidentifiedImageError as error:
+    except SyntaxError as error:  # how Pillow's plug-ins decline a file
         raise ImageError(f"damaged or unsupported kind of {format_name} file") from error
     except Exception as error:  # on damaged data, decoders raise errors of every kind
         raise ImageError(f"damaged {format_name or 'RAW'} file ({error})") from error
+    if alpha is not None:
+        alpha = turn_upright(alpha, source.orientation)
+    return turn_upright(picture, source.orientation), alpha, _facts(source, format_name)
 
 
-def _decode(
-    data: bytes, format_name: str | None, suffix: str, longest: int, memory: int | None
-) -> Decoded:
+def _read(data: bytes, format_name: str | None, suffix: str, budget: Budget) -> tuple[str, Source]:
     if not data:
         raise ImageError("the file is empty")
-    is_raw = format_name == "RAW" or (format_name == "TIFF" and is_raw_tiff(data))
+    is_raw = format_name == "RAW" or (format_name == "TIFF" and raw.is_raw_tiff(data))
     if is_raw or (format_name in (None, "TIFF") and suffix in RAW_EXTENSIONS):
-        if raw := open_raw(data, longest, memory):
-            size = _load(raw.image, longest, len(data), memory)
-            picture = metadata.turn_upright(to_srgb(raw.image, size), raw.orientation)
-            return Decoded(picture, Facts(*raw.size, "RAW", raw.taken))
-        # Pillow would show such a file's tiny thumbnail as if it were the photo.
-        if format_name == "RAW" or (is_raw and suffix not in ("tif", "tiff")):
+        # Cameras and scanners write ordinary TIFF files that look much like RAW ones.
+        may_be_tiff = format_name == "TIFF" and (not is_raw or suffix in ("tif", "tiff"))
+        if source := raw.read(data, budget, is_certain=not may_be_tiff):
+            return "RAW", source
+        # The TIFF reader would show such a file's tiny thumbnail as if it were the photo.
+        if format_name and not may_be_tiff:
             raise ImageError("damaged RAW file, or one from a camera that LibRaw does not know")
     if format_name is None:
         if suffix in UNSUPPORTED_EXTENSIONS:
             raise ImageError(f"imgsom does not read {suffix.upper()} files")
         raise ImageError("not a picture in a format that imgsom reads")
-    if format_name == "JXL":
-        width, height = jxl_size(data)
-        check_pixels(width, height)
-        check_memory(len(data) + width * height * _BYTES_PER_PIXEL["JXL"], memory)
-    try:
-        return _decode_with_pillow(data, format_name, longest, memory)
-    except OSError as error:
-        if format_name != "JPEG" or "truncated" not in str(error):
-            raise
-    return _decode_truncated_jpeg(data, longest, memory)
+    reader = import_module(f"imgsom.images.readers.{format_name.lower()}")
+    return format_name, reader.read(data, budget)
 
 
-def _decode_with_pillow(data: bytes, format_name: str, longest: int, memory: int | None) -> Decoded:
-    with open_image(data, format_name) as image:
-        width, height = image.size
-        if format_name == "JPEG":
-            image.decodermaxblock = len(data)  # libjpeg's quick path wants its input in one piece
-        size = _load(image, longest, len(data), memory)
-        orientation = metadata.orientation(image)
-        if orientation >= 5:
-            width, height = height, width
-        picture = metadata.turn_upright(to_srgb(image, size), orientation)
-        return Decoded(picture, Facts(width, height, format_name, metadata.date_taken(image)))
-
-
-def _load(image: Image.Image, longest: int, file_bytes: int, memory: int | None) -> tuple[int, int]:
-    """Load no more of `image` than `longest` needs, and return the size to shrink it to."""
-    check_pixels(*image.size)
-    size = fitted_size(*image.size, longest)
-    # A progressive JPEG keeps every coefficient until its last scan, whatever the scale.
-    held = image.width * image.height * 6 if image.info.get("progressive") else 0
-    image.draft(None, size)
-    held += image.width * image.height * _BYTES_PER_PIXEL.get(image.format or "", 4)
-    check_memory(file_bytes + held, memory)
-    image.load()
-    return size
-
-
-def _decode_truncated_jpeg(data: bytes, longest: int, memory: int | None) -> Decoded:
-    """As viewers do, show what is there. libjpeg fills the rest with middle grey."""
-    whole = data + _END_OF_JPEG
-    with open_image(whole, "JPEG") as image:
-        _load(image, LONGEST_SIDE, len(data), memory)
-        rows = np.asarray(image, np.int16).reshape(image.height, -1)
-    if (np.abs(rows - 128).max(axis=1) <= 1).mean() > 0.5:
-        raise ImageError("truncated JPEG file: more than half of the picture is missing")
-    return _decode_with_pillow(whole, "JPEG", longest, memory)
+def _facts(source: Source, format_name: str) -> Facts:
+    metadata = source.metadata
+    taken, subsecond = metadata.taken()
+    width, height = source.upright_size
+    return Facts(
+        width=width,
+        height=height,
+        format=format_name,
+        taken=taken,
+        subsecond=subsecond,
+        frames=max(1, source.frames),
+        truncated=source.truncated,
+        camera=metadata.camera(),
+        exposure_time=metadata.exposure_time(),
+        f_number=metadata.f_number(),
+        iso=metadata.iso(),
+        exposure_bias=metadata.exposure_bias(),
+        has_position=metadata.has_position(),
+        has_caption=metadata.has_caption(),
+    )

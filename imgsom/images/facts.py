@@ -14,7 +14,10 @@ class Facts:
     subsecond: float | None = None
     """The fraction of a second after `taken`, from 0 to under 1."""
     frames: int = 1
-    """Or pages. Gain maps, depth maps, previews and appended videos do not count."""
+    """Or pages. Gain maps, depth maps, previews and appended videos do not count.
+
+    A JPEG XL animation says 2, however many it has.
+    """
     truncated: bool = False
     """The file ends before its picture does."""
     camera: str | None = None

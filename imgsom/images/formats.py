@@ -1,13 +1,4 @@
-"""Which format some bytes are, and opening only the formats on the allow-list."""
-
-import io
-from functools import cache
-from importlib import import_module
-
-from PIL import Image, ImageFile
-
-from imgsom.errors import ImageError
-from imgsom.images.limits import MAX_PIXELS, UnavailableError
+"""Which of the formats on the allow-list some bytes are."""
 
 _SIGNATURES = {
     "JPEG": (b"\xff\xd8\xff",),
@@ -22,20 +13,7 @@ _SIGNATURES = {
         *(b"II\x1a\0\0\0HEAPCCDR", b"IIII"),
     ),
 }
-_PILLOW_PLUGINS = {
-    "AVIF": "Avif",
-    "BMP": "Bmp",
-    "GIF": "Gif",
-    "JPEG": "Jpeg",
-    "PNG": "Png",
-    "TIFF": "Tiff",
-    "WEBP": "WebP",
-}
 _HEIF_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"}
-
-# Pillow's own limit refuses 200 MP phone photos. Ours is checked on every header.
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
 
 def identify(data: bytes) -> str | None:
@@ -51,29 +29,3 @@ def identify(data: bytes) -> str | None:
             return "AVIF"
         return "HEIF" if brands & _HEIF_BRANDS else None
     return next((name for name, starts in _SIGNATURES.items() if data.startswith(starts)), None)
-
-
-def open_image(data: bytes, format_name: str) -> ImageFile.ImageFile:
-    """Read the header with that format's plug-in and no other."""
-    _register(format_name)
-    return Image.open(io.BytesIO(data), formats=[format_name])
-
-
-@cache
-def _register(format_name: str) -> None:
-    if format_name == "HEIF":
-        import pillow_heif
-
-        # Files are decoded side by side, one core each.
-        pillow_heif.register_heif_opener(decode_threads=1)
-    elif format_name == "JXL":
-        try:
-            import_module("pillow_jxl")
-        except ImportError as error:
-            raise UnavailableError(
-                "JPEG XL needs the jxl extra: install imgsom[jxl] (uv sync --extra jxl)"
-            ) from error
-    elif format_name in _PILLOW_PLUGINS:
-        import_module(f"PIL.{_PILLOW_PLUGINS[format_name]}ImagePlugin")
-    else:
-        raise ImageError(f"{format_name} is not a format that imgsom reads")

@@ -3,6 +3,7 @@
 import io
 import os
 import stat
+from dataclasses import dataclass
 from typing import BinaryIO
 
 from imgsom.errors import ImageError
@@ -28,11 +29,23 @@ def check_memory(needed: int, allowed: int | None) -> None:
         raise NeedsMemoryError(needed)
 
 
-def check_pixels(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise ImageError(
-            f"{width} x {height} is over the limit of {MAX_PIXELS // 10**6} million pixels"
-        )
+@dataclass(frozen=True)
+class Budget:
+    """How large a picture is wanted, and how much memory the file and its decoding may take."""
+
+    longest: int
+    file_bytes: int
+    memory: int | None
+
+    def admit(self, size: tuple[int, int], bytes_per_pixel: float, other_bytes: int = 0) -> None:
+        """Call it before decoding a picture of `size`. Raises if that would take too much."""
+        width, height = size
+        if width * height > MAX_PIXELS:
+            raise ImageError(
+                f"{width} x {height} is over the limit of {MAX_PIXELS // 10**6} million pixels"
+            )
+        held = round(width * height * bytes_per_pixel) + other_bytes
+        check_memory(self.file_bytes + held, self.memory)
 
 
 def check_file_size(size: int) -> None:

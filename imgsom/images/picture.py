@@ -47,6 +47,17 @@ def square(picture: Picture, side: int) -> Picture:
     return resize(picture[top : top + kept, left : left + kept], (side, side))
 
 
+def turn_upright(picture: Picture, orientation: int) -> Picture:
+    """Apply an Exif orientation, 1 to 8."""
+    if orientation >= 5:
+        picture = picture.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        picture = picture[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        picture = picture[::-1]
+    return np.require(picture, requirements=["C", "W"])
+
+
 def pack(picture: Picture) -> bytes:
     """`picture` as the JPEG that a library stores and a browser shows."""
     if min(picture.shape[:2]) <= 64:

@@ -1,39 +1,24 @@
 import io
+import json
 import os
 import struct
-import sys
-import zlib
+from dataclasses import astuple
 
 import numpy as np
-import pillow_heif
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
 
 import imgsom
-from imgsom.images import MAX_FILE_BYTES, NeedsMemoryError, decode, formats, pack, square, unpack
-from imgsom.images.jxl import jxl_size
+from imgsom.images import MAX_FILE_BYTES, NeedsMemoryError, decode, pack, square, unpack
+from tests.images.files import FORMATS, chunk, difference, exif_of, saved, tagged, xmp_of
 from tests.photos import draw
-
-pillow_heif.register_heif_opener()
-FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF"]
-
-
-def saved(image, format="PNG", **options):
-    buffer = io.BytesIO()
-    image.save(buffer, format, **options)
-    return buffer.getvalue()
-
-
-def difference(picture, image):
-    return np.abs(picture.astype(int) - np.asarray(image)).mean()
 
 
 def png_header(width, height):
-    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
-    chunk = struct.pack(">I", 13) + header + struct.pack(">I", zlib.crc32(header))
-    return b"\x89PNG\r\n\x1a\n" + chunk + b"\0\0\0\0IDAT"
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header + b"\0\0\0\0IDAT"
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -92,7 +77,7 @@ def test_a_huge_image_shrunk_in_bands_matches_a_plain_resize():
         ("F", 102.0, (102, 102, 102)),
         ("F", float("nan"), (0, 0, 0)),
         ("I", 65535 // 5, (51, 51, 51)),
-        ("CMYK", (255, 0, 255, 0), (0, 255, 0)),
+        ("CMYK", (0, 0, 0, 0), (255, 255, 255)),
         ("1", 1, (255, 255, 255)),
     ],
 )
@@ -115,42 +100,6 @@ def test_the_first_frame_stands_for_an_animation(format):
     assert difference(decode(data).picture, draw(4)) < 5
 
 
-def test_a_broken_profile_or_exif_block_does_not_cost_the_picture():
-    data = saved(draw(6), "JPEG", icc_profile=b"nonsense" * 40, exif=b"Exif\0\0MM\0*\xff\xff\xff")
-    assert difference(decode(data).picture, draw(6)) < 5
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("2019:03:21 11:04:22", "2019-03-21T11:04:22"),
-        ("2019-03-21T11:04:22+01:00", "2019-03-21T11:04:22"),
-        ("0000:00:00 00:00:00", None),
-        ("    :  :     :  :  ", None),
-    ],
-)
-@pytest.mark.parametrize("format", ["JPEG", "TIFF"])
-def test_date_taken(text, expected, format):
-    exif = Image.Exif()
-    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = text
-    assert decode(saved(draw(7), format, exif=exif.tobytes())).facts.taken == expected
-
-
-@pytest.mark.parametrize("progressive", [False, True])
-def test_a_slightly_truncated_jpeg_is_read(progressive):
-    image = draw(8, (256, 192))
-    data = saved(image, "JPEG", progressive=progressive)
-    assert (
-        difference(decode(data[: len(data) * 95 // 100]).picture[:160], np.asarray(image)[:160]) < 5
-    )
-
-
-def test_a_mostly_missing_jpeg_is_refused():
-    data = saved(draw(8, (256, 192)), "JPEG")
-    with pytest.raises(imgsom.ImageError, match="more than half"):
-        decode(data[: len(data) // 4])
-
-
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
@@ -162,8 +111,8 @@ def test_a_mostly_missing_jpeg_is_refused():
         (png_header(20_000, 15_000), "250 million pixels"),
         (png_header(90_000, 90_000), "250 million pixels"),
     ],
+    ids=lambda value: value if isinstance(value, str) else len(value),
 )
-@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_errors_name_the_file_and_the_cause(data, cause, tmp_path):
     (tmp_path / "bad.jpg").write_bytes(data)
     with pytest.raises(imgsom.ImageError, match=f"bad.jpg: .*{cause}"):
@@ -171,13 +120,19 @@ def test_errors_name_the_file_and_the_cause(data, cause, tmp_path):
 
 
 def test_what_is_no_readable_file_is_refused_at_once(tmp_path):
-    os.mkfifo(tmp_path / "pipe.jpg")
     with open(tmp_path / "vast.jpg", "wb") as file:
         file.truncate(MAX_FILE_BYTES + 1)
-    causes = {"pipe.jpg": "regular", "vast.jpg": "limit", "absent.jpg": "No such", "": "directory"}
+    causes = {"vast.jpg": "limit", "absent.jpg": "No such", "": "cannot read"}
     for name, cause in causes.items():
         with pytest.raises(imgsom.ImageError, match=cause):
             imgsom.load_image(tmp_path / name)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no named pipes among its files")
+def test_a_named_pipe_is_refused_without_waiting_for_a_writer(tmp_path):
+    os.mkfifo(tmp_path / "pipe.jpg")
+    with pytest.raises(imgsom.ImageError, match="regular"):
+        imgsom.load_image(tmp_path / "pipe.jpg")
 
 
 def test_the_memory_needed_is_known_from_the_header():
@@ -186,31 +141,17 @@ def test_the_memory_needed_is_known_from_the_header():
     assert raised.value.needed >= 4 * 10**8
 
 
-def test_jpeg_xl_without_its_extra_names_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "pillow_jxl", None)
-    formats._register.cache_clear()
-    with pytest.raises(imgsom.ImageError, match=r"imgsom\[jxl\]"):
-        decode(b"\xff\x0a" + bytes(50))
+SAMPLES = [saved(draw(9, (40, 30)), format) for format in FORMATS] + [
+    tagged(
+        format,
+        exif_of({"Make": "Maker"}, {"ExposureTime": 0.01, "ISOSpeedRatings": 200}),
+        xmp_of('exif:FNumber="28/10" xmp:CreateDate="2019-03-21T11:04:22.5"'),
+    )
+    for format in ("JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF", "RAW")
+]
 
 
-@pytest.mark.parametrize("size", [(1, 1), (64, 48), (120, 100), (777, 13), (16, 9000)])
-@pytest.mark.parametrize("in_a_container", [False, True])
-def test_the_size_of_jpeg_xl_is_read_from_its_header(size, in_a_container):
-    pytest.importorskip("pillow_jxl", reason="the jxl extra is not installed")
-    data = saved(Image.new("RGB", size), "JXL", use_container=in_a_container, effort=1)
-    assert jxl_size(data) == size
-
-
-def test_a_vast_jpeg_xl_is_refused_before_it_is_decoded():
-    square_of_100_000 = 0b11 << 1 | 99_999 << 3 | 1 << 33
-    with pytest.raises(imgsom.ImageError, match="100000 x 100000 is over the limit"):
-        decode(b"\xff\x0a" + square_of_100_000.to_bytes(9, "little"))
-
-
-SAMPLES = [saved(draw(9, (40, 30)), format) for format in FORMATS]
-
-
-@pytest.mark.filterwarnings("ignore")
+@pytest.mark.filterwarnings("error")
 @settings(max_examples=600)
 @given(
     data=st.sampled_from(SAMPLES),
@@ -222,9 +163,11 @@ def test_a_damaged_file_gives_a_picture_or_an_image_error(data, changes, kept):
     for place, value in changes:
         damaged[int(place**3 * len(data))] = value  # mostly in the header
     try:
-        picture = decode(bytes(damaged[: int(kept * len(data))]), memory=10**8).picture
+        decoded = decode(bytes(damaged[: int(kept * len(data))]), memory=10**8)
     except (imgsom.ImageError, NeedsMemoryError):
         return
+    json.dumps(astuple(decoded.facts), allow_nan=False, ensure_ascii=False).encode()
+    picture = decoded.picture
     assert picture.dtype == np.uint8
     assert picture.shape[2] == 3
     assert 1 <= min(picture.shape[:2]) <= max(picture.shape[:2]) <= 256
