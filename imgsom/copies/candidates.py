@@ -16,11 +16,13 @@ from imgsom.copies.signature import (
     describe,
 )
 
-# Cells to read, and finds to keep.
+# Cells to probe, and neighbours to keep.
 _WIDE, _NARROW = (60, 44), (6, 4)
-# The least score at which a picture's best, second best, ... find is aligned with it.
+# The least score at which a picture's best, second best, ... neighbour is aligned with it.
 _MIN_SCORES = np.array([0.55, 0.65, 0.72, 0.72, 0.72, 0.8, np.inf])
 _MAX_MISFIT = 0.38
+# The whole frame's part in the query for crops.
+_WHOLE_VIEW_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def _propose_block(
 
     views = describe(signatures[block])
     # A wide search for crops, and a narrow one that picks the same frame out of many look-alikes.
-    near = cells.search(views[:, 1:].mean(axis=1) + 0.3 * views[:, 0], *_WIDE)
+    near = cells.search(views[:, 1:].mean(axis=1) + _WHOLE_VIEW_WEIGHT * views[:, 0], *_WIDE)
     same = cells.search(views[:, 0], *_NARROW)
     near[(near[:, :, None] == same[:, None]).any(axis=2)] = -1
     rows, query_turns = np.divmod(np.hstack([same, near]), 8)

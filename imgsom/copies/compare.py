@@ -7,11 +7,39 @@ import numpy as np
 
 from imgsom.copies.signature import Placement
 from imgsom.copies.tone import Toned
-from imgsom.copies.watermark import Plane, lettered, paper
+from imgsom.copies.watermark import Plane, page_background, watermarked
 
 _LEVELS = np.arange(256)
 _BOX = np.ones((3, 3), np.uint8)
 _NEAR = np.ones((31, 31), np.uint8)
+
+# Noise is the median error where there is texture. Contrasts and errors are in grey levels.
+_MIN_TEXTURE_CONTRAST = 3
+_CONTRAST_THAT_DOUBLES_ERROR = 16
+_MIN_TEXTURED_SAMPLES = 10
+_MAX_PLAIN_NOISE = 0.55
+_MAX_NOISE = 1.6
+_MAX_NOISE_WITHOUT_TEXTURE = 0.8
+_NOISE_PER_TEXTURED_SHARE = 2
+
+# A pixel has changed if it differs by more than a margin. The allowance is for their summed excess.
+_PHOTO_MARGIN = 7
+_PAGE_MARGIN = 4
+_MARGIN_PER_NOISE = 4
+_MARGIN_PER_TONE_SHIFT = 0.25
+_MARGIN_PER_CONTRAST = 0.12
+_NOISE_PER_CONTRAST_MARGIN = 6
+_FAINT_SHARE_OF_MARGIN = 0.6
+_PHOTO_PIXELS_PER_ALLOWANCE = 250
+_PAGE_ALLOWANCE = 10
+_PAGE_ALLOWANCE_PER_CUBED_NOISE = 1500
+_MAX_PAGE_NOISE = 0.6
+_MIDDLE_GREY = 127
+_MAX_SHARE_IN_PAGE_INK = 0.02
+
+_SHARPENING_SIGMA = 1.6
+_MIN_SHARPENING_AGREEMENT = 0.1
+_MAX_SHARPENING = 1.2
 
 
 @dataclass(frozen=True)
@@ -29,21 +57,26 @@ def compare(toned: Toned, placement: Placement, *, plain: bool) -> Verdict | Non
     contrast, difference = cv2.min(*contrasts), cv2.absdiff(a, b)
     busy, errors = contrast[::4, ::4].ravel(), difference[::4, ::4].ravel()
     # Compression errs more where the picture is busy. Flat areas agree whatever the pictures.
-    relative = (errors / (1 + busy / np.float32(16)))[busy > 3]
-    if len(relative) < 10:
+    expected = 1 + busy / np.float32(_CONTRAST_THAT_DOUBLES_ERROR)
+    relative = (errors / expected)[busy > _MIN_TEXTURE_CONTRAST]
+    if len(relative) < _MIN_TEXTURED_SAMPLES:
         return None
     noise = float(np.sort(relative)[len(relative) // 2])
     # The less there is to go on, the closer the match must be.
-    if noise > (0.55 if plain else min(1.6, 0.8 + 2 * len(relative) / len(busy))):
+    limit = _MAX_NOISE_WITHOUT_TEXTURE + _NOISE_PER_TEXTURED_SHARE * len(relative) / len(busy)
+    if noise > (_MAX_PLAIN_NOISE if plain else min(_MAX_NOISE, limit)):
         return None
 
-    background = next((level for level in map(paper, (a, b)) if level is not None), None)
+    background = next((level for level in map(page_background, (a, b)) if level is not None), None)
     # On a page one word matters, unless resampling has already disturbed every letter.
-    floor, allowance = (
-        (7, a.size / 250) if background is None else (4, 10 + 1500 * min(noise, 0.6) ** 3)
-    )
+    if background is None:
+        floor, allowance = _PHOTO_MARGIN, a.size / _PHOTO_PIXELS_PER_ALLOWANCE
+    else:
+        disturbance = _PAGE_ALLOWANCE_PER_CUBED_NOISE * min(noise, _MAX_PAGE_NOISE) ** 3
+        floor, allowance = _PAGE_MARGIN, _PAGE_ALLOWANCE + disturbance
     # Clipped highlights and shadows follow no tone curve, so a change of tone widens the margin.
-    margins = floor + 4 * noise + 0.25 * toned.shift + _LEVELS * (0.12 + noise / 6)
+    flat_margin = floor + _MARGIN_PER_NOISE * noise + _MARGIN_PER_TONE_SHIFT * toned.shift
+    margins = flat_margin + _LEVELS * (_MARGIN_PER_CONTRAST + noise / _NOISE_PER_CONTRAST_MARGIN)
 
     def excess(share: float) -> Plane:
         table = np.minimum(share * margins, 255).astype(np.uint8)
@@ -52,14 +85,15 @@ def compare(toned: Toned, placement: Placement, *, plain: bool) -> Verdict | Non
     changed = excess(1)
     if cv2.sumElems(changed)[0] <= allowance:
         return Verdict(placement, toned.greyed)
-    # The faint parts of a change, near its plain ones, complete its shape.
-    marked = lettered(a, b, cv2.min(excess(0.6), cv2.dilate(changed, _NEAR)), contrasts)
+    # The faint parts of a change, near its strong ones, complete its shape.
+    shape = cv2.min(excess(_FAINT_SHARE_OF_MARGIN), cv2.dilate(changed, _NEAR))
+    marked = watermarked(a, b, shape, contrasts)
     if marked is None:
         return None
     if background is not None:
         # On a page, any lettering in the page's own ink is other content.
         darker = np.mean(((a, b)[marked] < (b, a)[marked])[changed > 0])
-        if (darker if background > 127 else 1 - darker) > 0.02:
+        if (darker if background > _MIDDLE_GREY else 1 - darker) > _MAX_SHARE_IN_PAGE_INK:
             return None
     return Verdict(placement, marked)
 
@@ -74,10 +108,10 @@ def _equally_sharp(a: Plane, b: Plane) -> tuple[Plane, Plane]:
     if cv2.norm(difference, cv2.NORM_L1) < a.size:
         return a, b
     mean = cv2.addWeighted(a, 0.5, b, 0.5, 0)
-    detail = cv2.subtract(mean, cv2.GaussianBlur(mean, (9, 9), 1.6), dtype=cv2.CV_16S)
+    detail = cv2.subtract(mean, cv2.GaussianBlur(mean, (9, 9), _SHARPENING_SIGMA), dtype=cv2.CV_16S)
     x, y = (plane[::2, ::2].astype(np.float32).ravel() for plane in (detail, difference))
     # Only if sharpness explains most of the difference; a watermark adds detail in one place.
-    if np.mean(np.sign(x * y)) ** 2 < 0.1:
+    if np.mean(np.sign(x * y)) ** 2 < _MIN_SHARPENING_AGREEMENT:
         return a, b
-    amount = float(np.clip(x @ y / (x @ x + 1), -1.2, 1.2))
+    amount = float(np.clip(x @ y / (x @ x + 1), -_MAX_SHARPENING, _MAX_SHARPENING))
     return cv2.addWeighted(a, 1, detail, amount, 0, dtype=cv2.CV_8U), b

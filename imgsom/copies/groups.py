@@ -16,8 +16,10 @@ Judge = Callable[[list[tuple[int, int, Placement]]], Iterable[Verdict | None]]
 
 _LINKING_ROUNDS = 4
 _GROUPING_ROUNDS = 3
-# A picture that was refuted this often is one of many look-alikes, such as pages or a time lapse.
-_PATIENCE = 2
+# Frames whose area is within this share of the largest count as uncropped.
+_MIN_UNCROPPED_AREA = 0.985
+# A picture that was rejected this often is one of many look-alikes, such as pages or a time lapse.
+_MAX_REJECTIONS = 2
 
 
 def find_groups(
@@ -34,17 +36,17 @@ def find_groups(
     groups: list[list[int]] = []
     for _ in range(_GROUPING_ROUNDS):
         members: dict[int, list[int]] = defaultdict(list)
-        questions = []
+        to_verify = []
         for original, other, placement in _stars(links, marred):
             members[original].append(other)
             if (original, other) not in links and (other, original) not in links:
-                questions.append((original, other, placement))
-        refuted = {
-            q[1] for q, verdict in zip(questions, judge(questions), strict=True) if not verdict
+                to_verify.append((original, other, placement))
+        rejected = {
+            q[1] for q, verdict in zip(to_verify, judge(to_verify), strict=True) if not verdict
         }
         settled = set(members)
         for original, others in members.items():
-            group = [original, *sorted(set(others) - refuted)]
+            group = [original, *sorted(set(others) - rejected)]
             date = next((taken[member] for member in group if taken[member]), None)
             group = [member for member in group if taken[member] in (None, date)]
             settled.update(group)
@@ -57,34 +59,34 @@ def find_groups(
 def _link(candidates: Candidates, judge: Judge, taken: Sequence[str | None]) -> dict[Pair, Verdict]:
     """A forest of verified pairs. Each round tries the likeliest pairs that join two trees."""
     links: dict[Pair, Verdict] = {}
-    refutations: Counter[int] = Counter()
+    rejections: Counter[int] = Counter()
     waiting = [
         (outer, inner, row)
         for row, (outer, inner) in enumerate(candidates.pairs.tolist())
         if len({taken[outer], taken[inner]} - {None}) < 2
     ]
     for _ in range(_LINKING_ROUNDS):
-        forest = _Forest()
+        trees = _UnionFind()
         for pair in links:
-            forest.join(*pair)
-        questions, later = [], []
+            trees.join(*pair)
+        to_verify, later = [], []
         for outer, inner, row in waiting:
-            if min(refutations[outer], refutations[inner]) >= _PATIENCE:
+            if min(rejections[outer], rejections[inner]) >= _MAX_REJECTIONS:
                 continue
-            if forest.join(outer, inner):
-                questions.append((outer, inner, candidates.placements[row]))
+            if trees.join(outer, inner):
+                to_verify.append((outer, inner, candidates.placements[row]))
             else:
                 later.append((outer, inner, row))
         waiting = later
-        for (outer, inner, _guess), verdict in zip(questions, judge(questions), strict=True):
+        for (outer, inner, _guess), verdict in zip(to_verify, judge(to_verify), strict=True):
             if verdict:
                 links[outer, inner] = verdict
             else:
-                refutations.update((outer, inner))
+                rejections.update((outer, inner))
     return links
 
 
-class _Forest:
+class _UnionFind:
     """Disjoint sets."""
 
     def __init__(self) -> None:
@@ -119,7 +121,7 @@ def _stars(links: dict[Pair, Verdict], marred: set[int]) -> Iterator[tuple[int, 
                     tree.append(other)
                     placed.append(place @ step)
         areas = scales(np.array(placed)).prod(axis=1)
-        widest = np.flatnonzero(areas > 0.985 * areas.max())
+        widest = np.flatnonzero(areas > _MIN_UNCROPPED_AREA * areas.max())
         best = min(widest, key=lambda row: (tree[row] in marred, tree[row]))
         placements = np.linalg.inv(placed[best]) @ np.array(placed)
         inside = fits(placements, SIGNATURE_SLACK)

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from imgsom.images import Picture
 
 SIDE = 32
+# In pixels of a picture of twice that side, and of the signature.
+_ANTIALIAS_SIGMA, _SHADING_SIGMA = 1.1, 6
+_MIN_LEVEL_RANGE = 3
 
 Signatures = NDArray[np.uint8]
 Floats = NDArray[np.float32]
@@ -28,16 +31,19 @@ TURNS = np.array(
     ]
 )
 # The whole frame, and nine crops of which one is near any crop of up to a fifth.
+_CROP, _SHIFTS = 0.88, (-0.09, 0, 0.09)
 VIEWS = np.array(
-    [np.eye(3)]
-    + [[[0.88, 0, x], [0, 0.88, y], [0, 0, 1]] for y in (-0.09, 0, 0.09) for x in (-0.09, 0, 0.09)]
+    [np.eye(3)] + [[[_CROP, 0, x], [0, _CROP, y], [0, 0, 1]] for y in _SHIFTS for x in _SHIFTS]
 )
 
-# Cosine waves up to these frequencies describe brightness, edge strength and edge direction.
-_WAVES = 6
-_FREQUENCY = np.hypot(*np.indices((_WAVES, _WAVES)))
-_KEPT = np.stack([(_FREQUENCY > 0) & (limit >= _FREQUENCY) for limit in (5.1, 4.3, 4.2)])
-_WEIGHTS = ((_FREQUENCY + 1) ** 0.4 * np.reshape([1, 1.3, 1.3], (3, 1, 1)))[_KEPT]
+# DCT coefficients up to these frequencies describe brightness, edge strength and edge direction.
+_MAX_FREQUENCIES = (5.1, 4.3, 4.2)
+_PLANE_WEIGHTS = (1, 1.3, 1.3)
+_FREQUENCY_EMPHASIS = 0.4
+_DCT_SIDE = 6
+_FREQUENCY = np.hypot(*np.indices((_DCT_SIDE, _DCT_SIDE)))
+_KEPT = np.stack([(_FREQUENCY > 0) & (limit >= _FREQUENCY) for limit in _MAX_FREQUENCIES])
+_WEIGHTS = ((_FREQUENCY + 1) ** _FREQUENCY_EMPHASIS * np.reshape(_PLANE_WEIGHTS, (3, 1, 1)))[_KEPT]
 
 
 def signature(picture: Picture) -> Signatures:
@@ -47,7 +53,9 @@ def signature(picture: Picture) -> Signatures:
     grey = cv2.resize(grey, (SIDE * 8, SIDE * 8), interpolation=cv2.INTER_LINEAR)
     # The blur leaves no detail that would alias when a signature is sampled between its pixels.
     grey = cv2.GaussianBlur(
-        cv2.resize(grey, (SIDE * 2, SIDE * 2), interpolation=cv2.INTER_AREA), (5, 5), 1.1
+        cv2.resize(grey, (SIDE * 2, SIDE * 2), interpolation=cv2.INTER_AREA),
+        (5, 5),
+        _ANTIALIAS_SIGMA,
     )
     return cast(Signatures, cv2.resize(grey, (SIDE, SIDE), interpolation=cv2.INTER_AREA))
 
@@ -63,7 +71,8 @@ def describe(signatures: Signatures, views: Placement = VIEWS) -> Floats:
     )
     planes -= planes.mean(axis=(2, 3), keepdims=True)
     planes /= np.sqrt(np.square(planes).mean(axis=(2, 3), keepdims=True)) + 1e-2
-    planes[:, np.ptp(signatures, axis=(1, 2)) < 3] = 0  # a flat picture resembles nothing
+    # A flat picture resembles nothing.
+    planes[:, np.ptp(signatures, axis=(1, 2)) < _MIN_LEVEL_RANGE] = 0
     bases = _bases(views.tobytes())
     flat = planes.reshape(3, len(grey), -1)
     vectors = np.concatenate(
@@ -85,7 +94,7 @@ def descriptor_turns() -> Floats:
     matrices = []
     for turn in TURNS:
         x_sign, y_sign = turn[:2, :2].sum(axis=1)
-        turned = waves * np.outer(y_sign ** np.arange(_WAVES), x_sign ** np.arange(_WAVES))
+        turned = waves * np.outer(y_sign ** np.arange(_DCT_SIDE), x_sign ** np.arange(_DCT_SIDE))
         if turn[0, 0] == 0:
             turned = turned.swapaxes(2, 3) * np.reshape([1, 1, -1], (3, 1, 1))
         matrices.append(turned[:, _KEPT])
@@ -94,17 +103,19 @@ def descriptor_turns() -> Floats:
 
 @cache
 def _blur() -> Floats:
-    kernel = np.exp(-0.5 * (np.subtract.outer(np.arange(SIDE), np.arange(SIDE)) / 6) ** 2)
+    kernel = np.exp(
+        -0.5 * (np.subtract.outer(np.arange(SIDE), np.arange(SIDE)) / _SHADING_SIGMA) ** 2
+    )
     return cast(Floats, (kernel / kernel.sum(axis=1, keepdims=True)).astype(np.float32))
 
 
 @cache
 def _bases(packed_views: bytes) -> list[Floats]:
-    """For each plane, a matrix from its pixels to its kept waves in each view."""
+    """For each plane, a matrix from its pixels to its kept coefficients in each view."""
 
     def waves(scale: float, shift: float) -> NDArray[np.float64]:
         edges = np.clip(((np.linspace(-1, 1, SIDE + 1) - shift) / scale + 1) / 2, 0, 1)
-        return np.diff(edges * np.sinc(np.arange(_WAVES)[:, None] * edges))
+        return np.diff(edges * np.sinc(np.arange(_DCT_SIDE)[:, None] * edges))
 
     grids = np.array(
         [

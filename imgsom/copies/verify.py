@@ -14,6 +14,24 @@ from imgsom.images import Picture
 
 _SMALLEST_SIDE = 16
 _WHOLE = np.eye(3)
+_MIN_STRETCH, _MAX_STRETCH = 0.8, 1.25
+
+# Differences between placements, in half widths and half heights.
+_MAX_PLAIN_DISPLACEMENT = 0.012
+_WHOLE_FRAME_TOLERANCE = 0.004
+_NEGLIGIBLE_DISPLACEMENT = 0.002
+_RESIZE_ROUNDING = 1.3  # divided by a side in pixels
+
+_ALIGNMENT_SAMPLES_PER_SIDE = 50
+_ALIGNMENT_ROUNDS = 5
+_MIN_FLAT_SHARE = 0.95
+_MAX_SEPARABLE_RESIDUAL = 4
+
+# Gaussian blur, in pixels.
+_NOISE_SIGMA = 0.95
+_COMMON_VARIANCE, _PIXEL_VARIANCE = 1.15, 0.25
+_MIN_SIMILAR_SCALE = 0.7
+_ALIASING_BLUR_FACTOR = 1.6
 
 
 def verify(outer: Picture, inner: Picture, guess: Placement) -> Verdict | None:
@@ -25,7 +43,7 @@ def verify(outer: Picture, inner: Picture, guess: Placement) -> Verdict | None:
         return None
     # Pixels of the outer picture to one of the inner, across and down the inner.
     across, down = np.abs(guess[:2, :2]).T @ outer_size / inner_size
-    if not 0.8 < across / down < 1.25:
+    if not _MIN_STRETCH < across / down < _MAX_STRETCH:
         return None
     zoom = float(np.sqrt(across * down))
     plain = _is_plain(outer) and _is_plain(inner)
@@ -35,43 +53,45 @@ def verify(outer: Picture, inner: Picture, guess: Placement) -> Verdict | None:
 
     def compare_at(placement: Placement) -> Verdict | None:
         # Among simple shapes, a turn or a crop makes another shape: a bar, an arrow, a larger dot.
-        if plain and np.abs(placement - _WHOLE).max() > 0.012:
+        if plain and np.abs(placement - _WHOLE).max() > _MAX_PLAIN_DISPLACEMENT:
             return None
         toned = match_tone(_resample(outer, placement, size), second, strict=plain)
         return None if toned is None else compare(toned, placement, plain=plain)
 
     # Most copies keep the whole frame, and need no aligning.
     start = guess.round()
-    is_whole = np.abs(guess - start).max() < 0.004
+    is_whole = np.abs(guess - start).max() < _WHOLE_FRAME_TOLERANCE
     if is_whole and (verdict := compare_at(start)):
         return verdict
     greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (outer, inner)]
     placement = guess.copy()
-    align(greys[0], greys[1], placement, max(2, round(np.sqrt(inner_size.prod()) / 50)), 5)
-    if is_whole and np.abs(placement - start).max() < 0.002:
+    step = max(2, round(np.sqrt(inner_size.prod()) / _ALIGNMENT_SAMPLES_PER_SIDE))
+    align(greys[0], greys[1], placement, step, _ALIGNMENT_ROUNDS)
+    if is_whole and np.abs(placement - start).max() < _NEGLIGIBLE_DISPLACEMENT:
         return None
     # Rounding in a resize moves an edge by up to about half a pixel of the coarser picture.
-    return (
-        compare_at(placement) if fits(placement, 0.002 + 1.3 * max(1, zoom) / outer_size) else None
-    )
+    slack = _NEGLIGIBLE_DISPLACEMENT + _RESIZE_ROUNDING * max(1, zoom) / outer_size
+    return compare_at(placement) if fits(placement, slack) else None
 
 
 def _is_plain(picture: Picture) -> bool:
     """Whether the picture is a few flat areas, as a drawn shape is, or mere stripes or ramps."""
     levels = picture[::4, ::4, 1].astype(np.int16)
     counts = np.bincount(levels.ravel() >> 3, minlength=3)
-    if np.sort(counts)[-3:].sum() > 0.95 * levels.size:
+    if np.sort(counts)[-3:].sum() > _MIN_FLAT_SHARE * levels.size:
         return True
     # Zero wherever the level is a function of the row plus a function of the column.
-    twist = levels[1:, 1:] - levels[1:, :-1] - levels[:-1, 1:] + levels[:-1, :-1]
-    return bool(np.abs(twist).max() <= 4)
+    residual = levels[1:, 1:] - levels[1:, :-1] - levels[:-1, 1:] + levels[:-1, :-1]
+    return bool(np.abs(residual).max() <= _MAX_SEPARABLE_RESIDUAL)
 
 
 def _soften(picture: Picture, finer: float) -> NDArray[Any]:
     """Blur away compression noise and, if `finer` is over 1, detail that the other lacks."""
-    sigma = 0.95 if finer < 1 else np.sqrt(1.15 * finer**2 - 0.25)
-    if not 0.7 < finer < 1 / 0.7:
-        sigma *= 1.6  # a small copy is often made by dropping pixels, which aliases
+    sigma = _NOISE_SIGMA if finer < 1 else np.sqrt(_COMMON_VARIANCE * finer**2 - _PIXEL_VARIANCE)
+    if not _MIN_SIMILAR_SCALE < finer < 1 / _MIN_SIMILAR_SCALE:
+        sigma *= (
+            _ALIASING_BLUR_FACTOR  # a small copy is often made by dropping pixels, which aliases
+        )
     side = 2 * round(2 * sigma) + 1
     return cv2.GaussianBlur(picture, (side, side), sigma)
 
