@@ -46,14 +46,16 @@ class Metadata:
             self.add_tags(first_directory(block[start.start() :]))
 
     def add_tags(self, first: Directory) -> None:
-        self.directories += [first.child(IFD.Exif), first]
+        self.directories += [first, first.child(IFD.Exif)]
         self.gps.append(first.child(IFD.GPSInfo))
         self.xmp = self.xmp or first.raw(Tag.XMLPacket)
         self.iptc = self.iptc or first.raw(Tag.IPTCNAA) or first.raw(Tag.ImageResources)
 
     def orientation(self) -> int:
-        """1 to 8, as Exif numbers them."""
-        value = self._number(Tag.Orientation, "tiff:Orientation")
+        """1 to 8, as Exif numbers them. Viewers heed the tag only in the first directory."""
+        value = Metadata(self.directories[:1], xmp=self.xmp)._number(
+            Tag.Orientation, "tiff:Orientation"
+        )
         return int(value) if value is not None and 1 <= value <= 8 else 1
 
     def is_adobe_rgb(self) -> bool:
@@ -79,7 +81,7 @@ class Metadata:
         ):
             for tags in self.directories:
                 # Without its NULs, a date in UTF-16 reads too.
-                yield _clean(tags.text(tag).replace(b"\0", b"")), self.text(subsecond_tag)
+                yield _clean(tags.text(tag).replace(b"\0", b"")), self._text(subsecond_tag)
             yield self._xmp(name), ""
         yield self._xmp(":DateCreated"), ""
         yield f"{self._iptc(_IPTC_DATE)} {self._iptc(_IPTC_TIME)}".strip(), ""
@@ -90,8 +92,8 @@ class Metadata:
         yield self.created, ""
 
     def camera(self) -> str | None:
-        maker = self.text(Tag.Make) or self._xmp("tiff:Make")
-        model = self.text(Tag.Model) or self._xmp("tiff:Model")
+        maker = self._text(Tag.Make) or self._xmp("tiff:Make")
+        model = self._text(Tag.Model) or self._xmp("tiff:Model")
         repeats_maker = maker and maker.lower().split()[0] in model.lower()
         return (model if repeats_maker else f"{maker} {model}").strip()[:_LONGEST_NAME] or None
 
@@ -123,7 +125,7 @@ class Metadata:
         return in_exif or bool(re.search("[1-9]", in_xmp))
 
     def has_caption(self) -> bool:
-        texts = [self.text(Tag.ImageDescription), self.caption.strip()]
+        texts = [self._text(Tag.ImageDescription), self.caption.strip()]
         texts += [self._xmp(":description"), self._xmp(":title")]
         texts += [self._iptc(_IPTC_CAPTION), self._iptc(_IPTC_TITLE)]
         texts += [
@@ -133,11 +135,11 @@ class Metadata:
             if tag in tags.entries
         ]
         return any(
-            text and text != self.text(Tag.Model) and not _NO_CAPTION.fullmatch(text[:200])
+            text and text != self._text(Tag.Model) and not _NO_CAPTION.fullmatch(text[:200])
             for text in texts
         )
 
-    def text(self, tag: int) -> str:
+    def _text(self, tag: int) -> str:
         for tags in self.directories:
             if tag in tags.entries and (text := _clean(tags.text(tag).partition(b"\0")[0])):
                 return text

@@ -17,7 +17,6 @@ from imgsom.images.dates import parse_date
             "%Y-%m-%dT%H:%M:%SZ",
             "%Y/%m/%d %I:%M:%S %p",
             "%Y.%m.%d %H.%M.%S",
-            "%Y年%m月%d日 %H时%M分%S秒",
             "%Y%m%d %H%M%S+0100",
             "%Y%m%dT%H%M%S",
             "%Y%m%d_%H%M%S",
@@ -37,6 +36,7 @@ def test_every_spelling_gives_the_moment_back(moment, spelling):
     ("text", "moment", "fraction"),
     [
         ("2019: 3: 1  1: 4: 2", "2019-03-01T01:04:02", None),
+        ("2019年03月21日 11时04分22秒", "2019-03-21T11:04:22", None),
         ("2019:03:21 24:04:22", "2019-03-21T00:04:22", None),
         ("2016:12:31 23:59:60", "2016-12-31T23:59:59", None),
         ("2019:03:21 11:04", "2019-03-21T11:04:00", None),

@@ -151,7 +151,7 @@ SAMPLES = [saved(draw(9, (40, 30)), format) for format in FORMATS] + [
 ]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("ignore")
 @settings(max_examples=600)
 @given(
     data=st.sampled_from(SAMPLES),

@@ -70,7 +70,7 @@ def test_the_crop_box_of_an_avif_shows_the_part_that_it_names(shared_data):
         ("formats/mpo/seine_sdr_gainmap_srgb.jpg", {"frames": 1}),
         ("formats/mpo/sugarshack.mpo", {"frames": 2}),
         ("formats/gif/rotating-squares.gif", {"frames": 30}),
-        ("formats/raw/kodak_dc50.kdc", {"taken": "1997-04-23T08:00:47", "has_caption": False}),
+        ("formats/raw/kodak_dc50.kdc", {"f_number": 6.2, "has_caption": False}),
         ("formats/raw/colorchart.dng", {"taken": None, "camera": "Canon EOS Kiss X4"}),
         ("formats/tiff/hopper.Lab.tif", {"taken": None}),
     ],

@@ -71,8 +71,9 @@ def read(data: bytes, budget: Budget, *, is_certain: bool) -> Source | None:
     metadata.directories += source.metadata.directories
     metadata.gps += source.metadata.gps
     metadata.xmp = metadata.xmp or source.metadata.xmp
-    if not metadata.directories:
-        metadata = _metadata_by_libraw(data)
+    # LibRaw falls back on the date of the last change. Only in a DNG can that be an editor's.
+    if metadata.taken()[0] is None and Tag.DNGVersion not in first_directory(data).entries:
+        _ask_libraw(data, metadata)
     is_preview_upright = (source.size[0] - source.size[1]) * (size[0] - size[1]) < 0
     return replace(
         source,
@@ -135,15 +136,17 @@ def _holds(directory: Directory, photometric: int) -> bool:
     return directory.integer(Tag.PhotometricInterpretation) == photometric
 
 
-def _metadata_by_libraw(data: bytes) -> Metadata:
-    """For the formats that are older than Exif in RAW files, such as Canon's CRW."""
+def _ask_libraw(data: bytes, metadata: Metadata) -> None:
+    """Add the date and the exposure from a maker's own fields, as in Canon's CRW."""
     import rawpy
 
     class HeaderOnly(rawpy.RawPy):  # type: ignore[misc]
         def unpack(self) -> None:
             """rawpy unpacks the sensor before it tells what LibRaw has read from the header."""
 
-    with suppress(rawpy.LibRawError, OSError, ValueError, OverflowError), HeaderOnly() as raw:
+    # Besides a date that the system cannot hold: the rawpy of Intel Macs has no `other`.
+    errors = rawpy.LibRawError, OSError, ValueError, OverflowError, AttributeError
+    with suppress(*errors), HeaderOnly() as raw:
         raw.open_buffer(io.BytesIO(data))
         other = raw.other
         numbers = {
@@ -152,7 +155,6 @@ def _metadata_by_libraw(data: bytes) -> Metadata:
             Tag.ISOSpeedRatings: other.iso_speed,
         }
         entries = {int(tag): (_DOUBLE, 1, struct.pack("<d", n)) for tag, n in numbers.items()}
-        # LibRaw gives the start of 1970 for a file with no date.
-        created = other.timestamp.isoformat() if other.timestamp.year > 1970 else ""
-        return Metadata([Directory(entries=entries)], created=created)
-    return Metadata()
+        metadata.directories.append(Directory(entries=entries))
+        if other.timestamp.year > 1970:  # what LibRaw gives for a file with no date
+            metadata.created = other.timestamp.isoformat()

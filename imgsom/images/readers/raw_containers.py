@@ -32,12 +32,9 @@ def read_metadata(data: bytes) -> Metadata:
         camera, photo, gps = (
             first_directory(canon.find(kind).body) for kind in (b"CMT1", b"CMT2", b"CMT4")
         )
-        return Metadata([photo, camera], [gps], _with_uuid(file, _XMP).body)
+        return Metadata([camera, photo], [gps], _with_uuid(file, _XMP).body)
     elif b"HEAPCCDR" not in data[:14] and (first := first_directory(data)).entries:
         metadata.add_tags(first)
-        # Early cameras wrote only this date. Programs save over a DNG, but no other kind of RAW.
-        if Tag.DNGVersion not in first.entries:
-            metadata.created = metadata.text(Tag.DateTime)
     return metadata
 
 

@@ -6,7 +6,6 @@ import rawpy
 
 import imgsom
 from imgsom.images import NeedsMemoryError, decode
-from imgsom.images.readers.raw import _metadata_by_libraw
 from tests.images.files import (
     ASCII,
     BYTE,
@@ -17,7 +16,6 @@ from tests.images.files import (
     difference,
     exif_of,
     saved,
-    tagged,
     xmp_of,
 )
 from tests.photos import draw
@@ -73,6 +71,7 @@ def test_unpacking_waits_for_the_memory_check(without_unpacking):
     assert raised.value.needed >= len(data) + 16 * np.prod(SENSOR_SIZE)
 
 
+@pytest.mark.skipif(rawpy.libraw_version < (0, 22), reason="this LibRaw opens no JPEG XL DNG")
 def test_a_small_preview_serves_only_when_the_sensor_cannot():
     small = decode(preview(300)).picture
     assert difference(decode(dng(longest=300)).picture, small) > 10
@@ -124,7 +123,15 @@ def test_fujifilms_raf_keeps_its_tags_in_its_preview():
     assert decode(data + bytes(500)).facts.truncated
 
 
-def test_libraw_tells_the_date_and_exposure_without_unpacking(without_unpacking):
-    photo = {"DateTimeOriginal": EXIF_TAKEN, "ExposureTime": 0.25, "ISOSpeedRatings": 200}
-    metadata = _metadata_by_libraw(tagged("RAW", exif_of(photo=photo)))
-    assert (metadata.taken()[0], metadata.exposure_time(), metadata.iso()) == (TAKEN, 0.25, 200)
+@pytest.mark.skipif(not hasattr(rawpy.RawPy, "other"), reason="this rawpy tells no date")
+def test_an_early_cameras_only_date_is_read_without_unpacking(without_unpacking):
+    tiff = Tiff()
+    small = tiff.picture((720, 480), [preview()], 8, 6, compression=7)
+    mosaic = tiff.picture(SENSOR_SIZE, [bytes(2 * np.prod(SENSOR_SIZE))], 16, 32803, samples=1)
+    tags = {
+        271: (ASCII, b"Canon\0"),
+        272: (ASCII, b"Early\0"),
+        306: (ASCII, EXIF_TAKEN.encode() + b"\0"),
+    }
+    facts = decode(tiff.file(small | tags | {330: (LONG, [tiff.directory(mosaic)])})).facts
+    assert (facts.format, facts.taken) == ("RAW", TAKEN)
