@@ -21,6 +21,7 @@ _FILES = ("config.json", "model.safetensors")
 _DIMENSIONS = 384
 _SIDE = 224
 _BATCH = 16
+_NO_BAR = {"disable": True}
 # The model was trained on pixels standardised by ImageNet's statistics.
 _MEAN = np.array([0.485, 0.456, 0.406], dtype=np.float32) * 255
 _DEVIATION = np.array([0.229, 0.224, 0.225], dtype=np.float32) * 255
@@ -60,7 +61,6 @@ class Dino(Extractor):
                 "dino needs PyTorch and transformers: in imgsom's folder, run "
                 '`uv sync --extra neural` or `pip install ".[neural]"`'
             )
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         return _load(_named_folder() or _downloaded_folder()).to(_device())
 
 
@@ -77,11 +77,13 @@ def _named_folder() -> Path | None:
 
 def _downloaded_folder() -> Path:
     """The model's folder in the Hugging Face cache, fetched only if it is not there yet."""
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
 
     cached = [try_to_load_from_cache(MODEL, name) for name in _FILES]
     if all(isinstance(path, str) for path in cached):
         return Path(str(cached[0])).parent
+    # Only for this download: the setting belongs to the whole program.
+    was_disabled, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
     try:
         return Path(snapshot_download(MODEL, allow_patterns=list(_FILES)))
     except Exception as error:
@@ -89,13 +91,15 @@ def _downloaded_folder() -> Path:
             f"cannot download {MODEL} ({type(error).__name__}): check the connection, or set "
             f"{FOLDER_VARIABLE} to a folder with its {' and '.join(_FILES)}"
         ) from error
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = was_disabled
 
 
 def _load(folder: Path) -> Any:
     from transformers import Dinov2Model
     from transformers.utils import logging
 
-    logging.disable_progress_bar()
+    hook = logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | _NO_BAR))
     try:
         model, report = Dinov2Model.from_pretrained(
             folder, local_files_only=True, use_safetensors=True, output_loading_info=True
@@ -103,6 +107,8 @@ def _load(folder: Path) -> Any:
     except Exception as error:
         cause = str(error).partition("\n")[0]
         raise ExtractorError(f"cannot load the model in {folder}: {cause}") from error
+    finally:
+        logging.set_tqdm_hook(hook)
     # transformers fills in missing weights at random, and another size would not match the
     # stored vectors.
     if report["missing_keys"] or model.config.hidden_size != _DIMENSIONS:

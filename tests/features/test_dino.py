@@ -86,6 +86,28 @@ def test_a_cached_or_local_model_needs_no_network(model_folder, tmp_path, monkey
 
 
 @real_model
+def test_it_loads_quietly_and_leaves_the_programs_settings(model_folder, monkeypatch, capfd):
+    from huggingface_hub import constants
+    from transformers.utils import logging
+
+    def download(*_, **__):
+        assert constants.HF_HUB_DISABLE_TELEMETRY
+        return model_folder
+
+    monkeypatch.delenv("HF_HUB_DISABLE_TELEMETRY", raising=False)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    monkeypatch.setattr(logging, "_tqdm_active", True)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    dino.Dino().extract(photo("coins"))
+    assert capfd.readouterr().err == ""
+    assert not constants.HF_HUB_DISABLE_TELEMETRY
+    assert "HF_HUB_DISABLE_TELEMETRY" not in os.environ
+    assert logging.is_progress_bar_enabled()
+    assert logging.set_tqdm_hook(None) is None
+
+
+@real_model
 def test_a_failed_download_says_what_to_do(monkeypatch):
     def fail(*_, **__):
         raise ConnectionError
