@@ -55,7 +55,7 @@ def feedback(library, path, rng):
 
 def regions(library, path, rng):
     """The stored picture as an array stands for a photo whose drive is unplugged."""
-    stored = library.query(path).picture(library.context)
+    stored = library.picture(path)
     figures = {}
     for side in (0.7, 0.4):
         region = (0.5 - side / 2,) * 2 + (0.5 + side / 2,) * 2

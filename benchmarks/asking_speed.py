@@ -22,8 +22,7 @@ from imgsom.features import get_extractor
 from imgsom.features.palette import describe_palette
 from imgsom.features.sketch import describe_layout
 from imgsom.images import shrink
-from imgsom.library.search import colour_sketch
-from imgsom.library.storage.derived import store_name
+from imgsom.library.storage.kinds import COLOURS, vectors_of
 
 CROPS = 100_000
 QUERIES = 9
@@ -64,8 +63,8 @@ def blends(rows):
 def open_library(count):
     fusion = get_extractor("fusion")
     blobs = {
-        store_name(fusion): blends,
-        colour_sketch.STORE: lambda rows: map(glance, (rows % CROPS).tolist()),
+        vectors_of(fusion): blends,
+        COLOURS: lambda rows: map(glance, (rows % CROPS).tolist()),
     }
     return generate(CACHE / f"asking-{count}-{fusion.version}", count, blobs)
 

@@ -9,7 +9,8 @@ from blake3 import blake3
 import imgsom
 from imgsom.features import get_extractor
 from imgsom.images import DECODER_VERSION
-from imgsom.library.storage.derived import store_name
+from imgsom.library.storage.catalogue import NEW_TOKEN
+from imgsom.library.storage.kinds import vectors_of
 
 RUN = 10_000
 
@@ -17,7 +18,7 @@ RUN = 10_000
 def generate(folder, count, blobs):
     """An open library of `count` made-up files on an absent drive, with no map yet.
 
-    `blobs` maps a store's name to a function from row numbers to the bytes of each.
+    `blobs` maps a kind of derived data to a function from row numbers to the bytes of each.
     """
     library = imgsom.Library(folder)
     if len(library) == count:
@@ -26,21 +27,28 @@ def generate(folder, count, blobs):
     for start in range(0, count, RUN):
         rows = np.arange(start, min(start + RUN, count))
         ids = (rows + 1).tolist()
-        for name, make in blobs.items():
-            library.context.storage.store(name).put(zip(ids, make(rows), strict=True))
-        with library.context.catalogue.database.transaction() as connection:
+        hashes = {id: blake3(b"%d" % id).digest() for id in ids}
+        made = {kind: dict(zip(ids, make(rows), strict=True)) for kind, make in blobs.items()}
+        with library._context.catalogue.database.transaction() as connection:
+            library._context.derived.add(hashes, made, connection.execute(NEW_TOKEN).fetchone()[0])
             connection.execute("INSERT OR IGNORE INTO roots VALUES (?, '[]', 0, 1)", [root])
             connection.executemany(
-                "INSERT OR IGNORE INTO folders VALUES (?, ?, '', 0)",
-                [(id // 500, root + b"/%d" % (id // 500)) for id in ids],
+                "INSERT OR IGNORE INTO folders (id, path, identity, is_mount) VALUES (?, ?, '', 0)",
+                [(id // 500, os.path.join(root, b"%d" % (id // 500))) for id in ids],
+            )
+            # Names, sizes and dates in no order, as real ones are.
+            connection.executemany(
+                "INSERT OR IGNORE INTO contents"
+                " (id, hash, decoder, size, width, height, format, taken)"
+                " VALUES (?, ?, ?, ?, 384, 256, 'JPEG', "
+                " strftime('%Y-%m-%dT%H:%M:%S', 1e9 + ?4 * 50, 'unixepoch'))",
+                [(id, h, DECODER_VERSION, int.from_bytes(h[:3])) for id, h in hashes.items()],
             )
             connection.executemany(
-                "INSERT OR IGNORE INTO contents VALUES (?1, ?2, ?3, ?1, 384, 256, 'JPEG', NULL)",
-                [(id, blake3(b"%d" % id).digest(), DECODER_VERSION) for id in ids],
-            )
-            connection.executemany(
-                "INSERT OR IGNORE INTO files VALUES (?1, ?2, ?3, ?1, 0, 0, ?1, ?1, 1)",
-                [(id, id // 500, b"%d.jpg" % id) for id in ids],
+                "INSERT OR IGNORE INTO files"
+                " SELECT id, ?2, CAST(?3 AS BLOB), size, 0, 0, id, id, 1,"
+                " ?3, taken, 1 FROM contents WHERE id = ?1",
+                [(id, id // 500, f"img_{id * 7919 % 10**7}.jpg") for id in ids],
             )
             connection.execute("UPDATE revision SET number = number + 1")
     return library
@@ -49,6 +57,6 @@ def generate(folder, count, blobs):
 def map_of_vectors(folder, vectors):
     """The map that a library builds for these vectors. Row i is content i + 1."""
     # Filed under an extractor that learns no transform, so the map holds them unchanged.
-    blobs = {store_name(get_extractor("lab")): lambda rows: map(bytes, vectors[rows])}
+    blobs = {vectors_of(get_extractor("lab")): lambda rows: map(bytes, vectors[rows])}
     with generate(folder, len(vectors), blobs) as library:
         return library.map("lab")

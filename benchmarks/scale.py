@@ -21,8 +21,7 @@ from benchmarks.generated import generate
 from benchmarks.growth import megabytes, real_library, seconds
 from imgsom.features import DEFAULT_EXTRACTOR, get_extractor
 from imgsom.images import pack, square, unpack
-from imgsom.library.storage.blobs import PICTURES, PREVIEW_SIDE, PREVIEWS
-from imgsom.library.storage.derived import packed_pictures, raw_vectors, store_name
+from imgsom.library.storage.kinds import PICTURES, PREVIEW_SIDE, PREVIEWS, vectors_of
 from tests.photos import COMMAND
 from tests.serving import Server, arranged
 
@@ -33,9 +32,9 @@ def generated_library(count):
     extractor = get_extractor(DEFAULT_EXTRACTOR)
     folder = CACHE / f"generated-{count}-{extractor.version}"
     with imgsom.Library(real_library(SOURCES)) as real:
-        contents = real.context.catalogue.live_contents()
-        vectors = raw_vectors(real.context, extractor, contents)
-        stored = packed_pictures(real.context, contents)
+        contents = real._context.catalogue.live_contents()
+        vectors = real._context.derived.vectors(extractor, contents)
+        stored = real._context.derived.get(PICTURES, contents)
     pictures = np.stack([square(unpack(packed, reduce=4), 32) for packed in stored])
     previews = np.stack([square(picture, PREVIEW_SIDE) for picture in pictures])
 
@@ -44,7 +43,7 @@ def generated_library(count):
         return (0.75 * table[rows % len(table)] + 0.25 * table[second]).astype(table.dtype)
 
     blobs = {
-        store_name(extractor): lambda rows: map(bytes, blend(vectors, rows)),
+        vectors_of(extractor): lambda rows: map(bytes, blend(vectors, rows)),
         PICTURES: lambda rows: map(pack, blend(pictures, rows)),
         PREVIEWS: lambda rows: map(bytes, blend(previews, rows)),
     }

@@ -33,8 +33,7 @@ def fill(folder, count, first=0):
 
 def ids_by_path(library):
     """Every searchable file."""
-    showing = library.context.catalogue.photos_showing(library.context.catalogue.live_contents())
-    return {photo.path: photo.id for photos in showing.values() for photo in photos}
+    return {photo.path: photo.id for photo in library.photos()}
 
 
 def run(*arguments, **options):

@@ -1,18 +1,22 @@
 """The `imgsom` command. A command's module imports the numeric stack only when it runs."""
 
+import os
+import re
 import sys
 import warnings
 from importlib import import_module
+from itertools import pairwise
 from typing import Annotated
 
 import typer
 
 from imgsom.cli.output import complain
-from imgsom.errors import ImgsomError
+from imgsom.errors import ImgsomError, InputError
 
 # Each module defines a function, or a Typer app of subcommands, named `command`.
-_COMMANDS = """serve index similar duplicates outliers sample export map info prune remove train
-compare demo""".split()
+_COMMANDS = """serve index list similar tag duplicates outliers sample export map info check prune
+remove train compare demo""".split()
+_MAY_BE_EMPTY = "--exclude --name --text --taken-from --taken-to --host --allow-host".split()
 
 app = typer.Typer(
     name="imgsom",
@@ -48,12 +52,26 @@ for _name in _COMMANDS:
         app.command(_name)(_command)
 
 
+def _refuse_empty(arguments: list[str]) -> None:
+    """Typer takes an empty path, as from an unset shell variable, for the current folder."""
+    for before, argument in pairwise(["", *arguments]):
+        if re.fullmatch("--[^=]+=", argument):
+            before, argument = argument[:-1], ""
+        if not argument and before not in _MAY_BE_EMPTY:
+            raise InputError(
+                f"the argument after {before or 'imgsom'} is empty, and so is no path or name"
+            )
+
+
 def main(arguments: list[str] | None = None) -> int:
     """Run a command, and report a failure in one line."""
     # Pillow warns of odd metadata in pictures that it reads well.
     warnings.filterwarnings("ignore", module=r"PIL\.")
+    # Dask logs tracebacks for what is reported here in one line.
+    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
+        _refuse_empty(arguments)
         status = app(arguments or ["--help"], prog_name="imgsom", standalone_mode=False)
     except ImgsomError as error:
         complain(str(error))

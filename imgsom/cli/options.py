@@ -1,7 +1,9 @@
 """The options that commands share, and opening the library that they name."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +13,8 @@ from imgsom.cli.progress import ProgressBar
 
 if TYPE_CHECKING:
     from imgsom.library import Library
+
+Command = Callable[..., None]
 
 LibraryOption = Annotated[
     Path | None,
@@ -53,9 +57,41 @@ def library_folder(folder: Path | None) -> Path:
 
 
 @contextmanager
-def open_library(folder: Path | None, *, workers: int | None = None) -> Iterator["Library"]:
-    """The library, with a progress bar on standard error. Print results after leaving."""
+def open_library(
+    folder: Path | None, *, workers: int | None = None, create: bool = False
+) -> Iterator["Library"]:
+    """The library, with a progress bar on standard error. Print results after leaving.
+
+    One that was named must exist, unless `create` is set: its name may have been mistyped.
+    """
     from imgsom.library import Library
 
-    with ProgressBar() as bar, Library(library_folder(folder), workers=workers, progress=bar) as it:
+    place, create = library_folder(folder), create or folder is None
+    with ProgressBar() as bar, Library(place, workers=workers, progress=bar, create=create) as it:
         yield it
+
+
+def with_options(**groups: Callable[..., object]) -> Callable[[Command], Command]:
+    """Give a command the options of each function in `groups`, in place of the parameter of that
+    name. The parameter then gets what the function makes of them.
+    """
+
+    def decorate(command: Command) -> Command:
+        members = {name: signature(group).parameters for name, group in groups.items()}
+
+        @wraps(command)
+        def run(**given: object) -> None:
+            for name, group in groups.items():
+                given[name] = group(**{option: given.pop(option) for option in members[name]})
+            command(**given)
+
+        options = [
+            option.replace(kind=option.KEYWORD_ONLY)
+            for name, parameter in signature(command).parameters.items()
+            for option in (members[name].values() if name in members else [parameter])
+        ]
+        run.__signature__ = Signature(options)  # type: ignore[attr-defined]
+        run.__annotations__ = {option.name: option.annotation for option in options}
+        return run
+
+    return decorate

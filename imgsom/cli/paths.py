@@ -4,20 +4,14 @@ import glob
 import os
 import re
 import sys
-from typing import Annotated
-
-import typer
+from collections.abc import Iterable
 
 from imgsom.cli.output import note, say
-
-Print0Option = Annotated[
-    bool, typer.Option("--print0", help="Print the paths alone, each ended by NUL, for xargs -0.")
-]
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
-def print_paths(paths: list[str], *, print0: bool) -> None:
+def print_paths(paths: Iterable[str], *, print0: bool) -> None:
     """Each path as the file system's own bytes. A terminal gets them spelt out instead."""
     if not print0 and sys.stdout.isatty():
         for path in paths:

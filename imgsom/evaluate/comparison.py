@@ -16,9 +16,7 @@ from imgsom.evaluate.results import Comparison
 from imgsom.evaluate.scoring import Scored, score_extractor
 from imgsom.evaluate.trials import Trial, edited_trial, labelled_trial
 from imgsom.features import Extractor, checked_extract, extractor_names, get_extractor
-from imgsom.library import Library, Photo, Progress
-from imgsom.library.indexing.run import root_path
-from imgsom.library.results import no_progress
+from imgsom.library import Library, Photo, Progress, no_progress, root_path
 
 AnyPath = str | os.PathLike[str]
 
@@ -130,15 +128,12 @@ def _index(library: Library, root: str, first: Extractor, notes: list[str]) -> l
     if len(library) < 2:
         cause = f" ({skipped[0][0]}: {skipped[0][1]})" if skipped else ""
         raise InputError(f"a comparison needs two photos or more; {root} has {len(library)}{cause}")
-    catalogue = library.context.catalogue
-    contents = catalogue.in_hash_order(catalogue.live_contents())
-    showing = catalogue.photos_showing(contents)
-    if copies := len(library) - len(contents):
+    if copies := len(library) - len(library.contents()):
         notes.append(
             f"Files identical to another: {copies:,}. As in search, identical files make one"
             " result, and a query's own twin comes first whatever the extractor."
         )
-    return [photo for content in contents.tolist() for photo in showing[content]]
+    return library.photos(order="shuffled")
 
 
 def _labels(root: str, paths: list[str], table: LabelsFile | None, notes: list[str]) -> Labels:

@@ -5,11 +5,8 @@ import numpy as np
 from imgsom.evaluate.labels import Labels
 from imgsom.evaluate.results import Example, Pictures, Shown
 from imgsom.evaluate.trials import Question, Trial
-from imgsom.features import get_extractor
 from imgsom.images import pack, square
-from imgsom.library import Library
-from imgsom.library.maps.drawing import draw_slots
-from imgsom.library.search.query import Query, find_matches
+from imgsom.library import Library, Query
 
 _ANSWERS = 10
 _EXAMPLES = 6
@@ -41,10 +38,8 @@ class Illustrator:
         label = self.labels.get(path)
         answers: dict[str, list[Shown]] = {}
         for name in self.extractors:
-            photo_map = self.library.map(name)
-            vector = query.vector(self.library.context, get_extractor(name), photo_map)
             answers[name] = []
-            for match in find_matches(self.library.context, photo_map, vector, query, _ANSWERS):
+            for match in self.library.similar(query, _ANSWERS, name):
                 found = self.library.query(match.id)
                 self._keep(found, match.path)
                 its_label = self.labels.get(match.path)
@@ -56,7 +51,7 @@ class Illustrator:
 
     def _keep(self, query: Query, path: str, edit: str | None = None) -> None:
         if (path, edit) not in self.pictures.thumbnails:
-            picture = square(query.picture(self.library.context), _THUMBNAIL_SIDE)
+            picture = square(self.library.picture(query), _THUMBNAIL_SIDE)
             self.pictures.thumbnails[path, edit] = pack(picture)
 
     def _map(self, name: str) -> bytes:
@@ -64,4 +59,4 @@ class Illustrator:
         photo_map = self.library.map(name)
         slots = photo_map.most_typical().reshape(photo_map.grid.shape[0], -1)
         side = int(np.clip(_MAP_SIDE // max(slots.shape), 12, _THUMBNAIL_SIDE))
-        return pack(draw_slots(self.library, slots, side))
+        return pack(self.library.draw(slots, side))

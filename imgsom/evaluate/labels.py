@@ -16,7 +16,7 @@ from charset_normalizer import from_bytes
 
 from imgsom.errors import InputError
 from imgsom.filetypes import OPENED_EXTENSIONS, extension
-from imgsom.library.filters import folded
+from imgsom.library import folded
 
 MOST_TABLE_BYTES = 256 << 20
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]

@@ -11,9 +11,7 @@ from imgsom.evaluate.metrics import Judged, Reals
 from imgsom.evaluate.results import Score
 from imgsom.evaluate.trials import Question, Trial
 from imgsom.features import Extractor, Floats, checked_extract, checked_extract_batch
-from imgsom.library import Library
-from imgsom.library.maps.nearest import Nearest, nearest
-from imgsom.library.maps.photo_map import PhotoMap
+from imgsom.library import Library, Nearest, PhotoMap, nearest
 
 _FIRST_PAGE = 10
 _TIMED_PICTURES = 32
@@ -29,10 +27,12 @@ def score_extractor(library: Library, extractor: Extractor, trial: Trial) -> Sco
     photo_map = library.map(extractor.name)
     usual, strict = [], []
     for done, question in enumerate(trial.questions):
-        library.context.progress(f"Scoring {extractor.name}", done, len(trial.questions))
-        vector = question.query.vector(library.context, extractor, photo_map)
+        library.progress(f"Scoring {extractor.name}", done, len(trial.questions))
+        vector = library.vector(question.query, extractor.name)
         usual.append(_judged(trial, question, _usual_ranking(photo_map, vector, question)))
-        strict.append(_judged(trial, question, nearest(photo_map, vector, len(photo_map), rings=1)))
+        around = photo_map.around(photo_map.best_unit(vector), 1)
+        found = nearest(photo_map, vector, len(photo_map), among=around)
+        strict.append(_judged(trial, question, found))
 
     def by_photo(results: list[Judged]) -> Reals:
         return np.array([one.measures for one in results]).reshape(-1, trial.per_photo, 3)
@@ -86,7 +86,7 @@ def _judged(trial: Trial, question: Question, found: Nearest) -> Judged:
 
 def _milliseconds(library: Library, extractor: Extractor, trial: Trial) -> float:
     asking = trial.questions[:: trial.per_photo][:_TIMED_PICTURES]
-    pictures = [library.query(one.photo.id).picture(library.context) for one in asking]
+    pictures = [library.picture(one.photo.id) for one in asking]
     checked_extract(extractor, pictures[0])  # imports and models load here
     if extractor.batched:
         start = time.perf_counter()

@@ -8,9 +8,7 @@ import numpy as np
 from imgsom.evaluate.edits import EDITS
 from imgsom.evaluate.labels import Labels
 from imgsom.images import unpack
-from imgsom.library import Library, Photo
-from imgsom.library.search.query import Query
-from imgsom.library.storage.database import Ids
+from imgsom.library import Ids, Library, Photo, Query
 
 _EDITED_PHOTOS = 250
 _LEAST_QUERIES = 300

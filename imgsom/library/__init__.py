@@ -1,44 +1,79 @@
-"""The catalogue of a collection, its stored pictures and vectors, its maps, and search."""
+"""A collection's catalogue, derived data, maps and search.
 
+This module is the only door: nothing outside the package imports from its subpackages.
+"""
+
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from imgsom.library.filters import Filter
-from imgsom.library.results import (
-    Cell,
-    Forgettable,
-    Group,
-    IndexReport,
-    Info,
-    MapInfo,
-    Match,
-    Photo,
-    Progress,
-    Root,
-)
+from imgsom.library.filters import ORDERS as ORDERS
+from imgsom.library.filters import Filter as Filter
+from imgsom.library.filters import folded as folded
+from imgsom.library.results import Damage as Damage
+from imgsom.library.results import Forgettable as Forgettable
+from imgsom.library.results import Group as Group
+from imgsom.library.results import IndexReport as IndexReport
+from imgsom.library.results import Info as Info
+from imgsom.library.results import MapInfo as MapInfo
+from imgsom.library.results import Match as Match
+from imgsom.library.results import OfflineFolder as OfflineFolder
+from imgsom.library.results import Photo as Photo
+from imgsom.library.results import Progress as Progress
+from imgsom.library.results import Received as Received
+from imgsom.library.results import Removal as Removal
+from imgsom.library.results import Root as Root
+from imgsom.library.results import no_progress as no_progress
 
 if TYPE_CHECKING:
-    from imgsom.library.library import Library
+    from imgsom.library.datasets.export import write_csv as write_csv
+    from imgsom.library.datasets.export import write_json as write_json
+    from imgsom.library.duplicates.groups import Kind as Kind
+    from imgsom.library.duplicates.groups import Review as Review
+    from imgsom.library.duplicates.groups import Status as Status
+    from imgsom.library.duplicates.redundant import Redundant as Redundant
+    from imgsom.library.indexing.ignore import is_passed_over as is_passed_over
+    from imgsom.library.library import Library as Library
+    from imgsom.library.library import extractor_named as extractor_named
+    from imgsom.library.maps.mosaic import EMPTY as EMPTY
+    from imgsom.library.maps.nearest import Nearest as Nearest
+    from imgsom.library.maps.nearest import nearest as nearest
+    from imgsom.library.maps.photo_map import PhotoMap as PhotoMap
+    from imgsom.library.maps.poster import tile_side as tile_side
+    from imgsom.library.maps.poster import u_matrix_poster as u_matrix_poster
+    from imgsom.library.search.inputs import Region as Region
+    from imgsom.library.search.query import Query as Query
+    from imgsom.library.storage.database import Ids as Ids
+    from imgsom.library.storage.kinds import PREVIEW_SIDE as PREVIEW_SIDE
+    from imgsom.library.storage.originals import is_placeholder as is_placeholder
+    from imgsom.library.storage.originals import root_path as root_path
 
-__all__ = [
-    "Cell",
-    "Filter",
-    "Forgettable",
-    "Group",
-    "IndexReport",
-    "Info",
-    "Library",
-    "MapInfo",
-    "Match",
-    "Photo",
-    "Progress",
-    "Root",
-]
+# Loaded on first use: every worker imports this package for one small module.
+_HOMES = {
+    "write_csv": "datasets.export",
+    "write_json": "datasets.export",
+    "Kind": "duplicates.groups",
+    "Review": "duplicates.groups",
+    "Status": "duplicates.groups",
+    "Redundant": "duplicates.redundant",
+    "is_passed_over": "indexing.ignore",
+    "Library": "library",
+    "extractor_named": "library",
+    "EMPTY": "maps.mosaic",
+    "Nearest": "maps.nearest",
+    "nearest": "maps.nearest",
+    "PhotoMap": "maps.photo_map",
+    "tile_side": "maps.poster",
+    "u_matrix_poster": "maps.poster",
+    "Region": "search.inputs",
+    "Query": "search.query",
+    "Ids": "storage.database",
+    "PREVIEW_SIDE": "storage.kinds",
+    "is_placeholder": "storage.originals",
+    "root_path": "storage.originals",
+}
 
 
 def __getattr__(name: str) -> object:
-    # Every worker imports this package for one small module, and should not pay for the rest.
-    if name != "Library":
+    if name not in _HOMES:
         raise AttributeError(f"module 'imgsom.library' has no attribute {name!r}")
-    from imgsom.library.library import Library
-
-    return Library
+    return getattr(import_module(f"imgsom.library.{_HOMES[name]}"), name)

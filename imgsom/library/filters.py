@@ -1,57 +1,60 @@
-"""Narrowing results by folder, file name and date taken."""
+"""A choice of photos by what the catalogue knows of them, and the orders to list them in."""
 
 import os
 from dataclasses import dataclass
 from datetime import date
-from fnmatch import fnmatchcase
 from unicodedata import normalize
+
+from imgsom.errors import InputError
+
+ORDERS = ("path", "name", "date", "size", "shuffled")
+"""Each is reversed by a leading "-". A photo with no date taken goes by its file's date."""
+
+_LONGEST_TEXT = 4096
+_MOST_WORDS = 32
 
 
 @dataclass(frozen=True)
 class Filter:
-    """A photo must meet every condition that is given."""
+    """A photo must meet every condition that is given. Letter case never matters."""
 
-    folder: str | None = None
-    """A folder's absolute path, or else a piece of its path. Subfolders count."""
+    folder: str | os.PathLike[str] | None = None
+    """A catalogued folder or one above it, with its subfolders; or else a piece of a path."""
     name: str | None = None
-    """A piece of the file's name, or a pattern with * and ?. Letter case is ignored."""
+    """A piece of the file's name, or a pattern with * and ?."""
     taken_from: date | None = None
     """First day; likewise the last, `taken_to`. Photos with no date taken are left out."""
     taken_to: date | None = None
+    not_in: str | os.PathLike[str] | None = None
+    """A folder below which no file has the photo's bytes."""
+    tag: str | None = None
+    text: str | None = None
+    """Words, each of which is in the photo's name, its folder's path or one of its tags."""
+
+    def __post_init__(self) -> None:
+        for field in ("folder", "name", "not_in", "tag", "text"):
+            value = getattr(self, field)
+            text = os.fspath(value) if isinstance(value, os.PathLike) else value or ""
+            if not isinstance(text, str) or len(text) > _LONGEST_TEXT or "\0" in text:
+                raise InputError(f"{field} must be a text of at most {_LONGEST_TEXT:,} characters")
+            object.__setattr__(self, field, text if text.strip() else None)
+        for day in (self.taken_from, self.taken_to):
+            if not isinstance(day, date | None):
+                raise InputError(f"a day must be a datetime.date, not {day!r}")
+        if len((self.text or "").split()) > _MOST_WORDS:
+            raise InputError(f"give at most {_MOST_WORDS} words")
 
     def __bool__(self) -> bool:
-        return any((self.folder, self.name, self.taken_from, self.taken_to))
-
-    def keeps_folder(self, path: str) -> bool:
-        if not self.folder:
-            return True
-        if os.path.isabs(self.folder):
-            return os.path.join(path, "").startswith(os.path.join(self.folder, ""))
-        return folded(self.folder) in folded(os.path.join(path, ""))
-
-    def keeps_name(self, name: str) -> bool:
-        if not self.name:
-            return True
-        wanted, name = folded(self.name), folded(name)
-        if "*" in wanted or "?" in wanted:
-            return fnmatchcase(name, wanted.replace("[", "[[]"))
-        return wanted in name
-
-    def day_range(self) -> tuple[str, str] | None:
-        """Bounds, both included, that compare as text with the stored times."""
-        if not (self.taken_from or self.taken_to):
-            return None
-        first, last = self.taken_from or date.min, self.taken_to or date.max
-        return first.isoformat()[:10], f"{last.isoformat()[:10]}T24"
-
-    def keeps(self, path: str, taken: str | None) -> bool:
-        days = self.day_range()
-        if days and not (taken and days[0] <= taken <= days[1]):
-            return False
-        folder, name = os.path.split(path)
-        return self.keeps_folder(folder) and self.keeps_name(name)
+        return any(vars(self).values())
 
 
 def folded(text: str) -> str:
     """For comparing names as people do. macOS stores accents as separate characters."""
-    return (text if text.isascii() else normalize("NFC", text)).casefold()
+    if text.isascii():
+        return text.lower()
+    return normalize("NFC", text.encode(errors="backslashreplace").decode()).casefold()
+
+
+def folded_path(path: str) -> str:
+    """`folded`, with either kind of slash."""
+    return folded(path.replace("\\", "/"))

@@ -1,15 +1,613 @@
-"""`Library`: the one interface that Python callers, the CLI and the server share."""
+"""`Library`: the one interface that Python callers, the CLI and the server share.
 
-from imgsom.library.asking import Asking
-from imgsom.library.curating import Curating
+Its methods check their arguments and hand over to the subpackage that does the work.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from numbers import Integral
+from pathlib import Path
+from typing import Any, BinaryIO, Literal, Self, TypeVar
+
+from imgsom.errors import ImageError, InputError
+from imgsom.features import DEFAULT_EXTRACTOR, Extractor, Floats, get_extractor
+from imgsom.images import Picture, render
+from imgsom.library import overview
+from imgsom.library.datasets import copying, export, sampling
+from imgsom.library.duplicates import decisions, groups
+from imgsom.library.duplicates.groups import Review, Status
+from imgsom.library.duplicates.redundant import Redundant, find_redundant
+from imgsom.library.filters import Filter
+from imgsom.library.indexing import prune, roots, uploads
+from imgsom.library.indexing.roots import Folder
+from imgsom.library.indexing.run import Choose, run_index
+from imgsom.library.maps.drawing import BACKGROUND, draw_slots
+from imgsom.library.maps.mosaic import mosaic_of
+from imgsom.library.maps.photo_map import PhotoMap
+from imgsom.library.maps.publish import Maps, no_photos
+from imgsom.library.results import (
+    Damage,
+    Forgettable,
+    Group,
+    IndexReport,
+    Info,
+    Match,
+    OfflineFolder,
+    Photo,
+    Progress,
+    Received,
+    Removal,
+    no_progress,
+)
+from imgsom.library.search import inputs, preparation
+from imgsom.library.search.balance import has_parts
+from imgsom.library.search.colour_sketch import ByColours
+from imgsom.library.search.feedback import ByFeedback
+from imgsom.library.search.inputs import Canvas, Colour, Region
+from imgsom.library.search.picture import ByPicture, Measure
+from imgsom.library.search.query import Named, Query, Source, find_photo, ids_of, read_query
+from imgsom.library.search.ranking import Ask, Scope, check_k, rank
+from imgsom.library.storage import annotations
+from imgsom.library.storage.context import Context
+from imgsom.library.storage.database import Ids
+from imgsom.library.storage.layout import BusyError
+from imgsom.library.storage.originals import is_in_reach
+from imgsom.library.workers.pools import Pools
+
+Result = TypeVar("Result")
 
 
-class Library(Asking, Curating):
-    """A folder that holds what imgsom knows of a collection. It is made if it does not exist.
+class Library:
+    """A folder that holds what imgsom knows of a collection.
 
     workers: processes for long jobs; by default one for each core.
     progress: told of each step of long jobs.
     isolated: decode outside pictures in a worker, so that a crash costs that query alone.
+    create: make the library if the folder holds none; otherwise that is an error.
 
     Threads may share one `Library`, and processes one folder.
     """
+
+    def __init__(
+        self,
+        folder: Folder,
+        *,
+        workers: int | None = None,
+        progress: Progress = no_progress,
+        isolated: bool = False,
+        create: bool = True,
+    ) -> None:
+        pools = Pools(workers, isolates_queries=isolated)
+        self._context = Context(folder, pools, progress, create=create)
+        self._catalogue = self._context.catalogue
+        self._maps = Maps(self._context)
+        self.progress = progress
+        self.folder: Path = self._context.storage.folder
+        self.own_folders: list[Path] = self._context.storage.own_folders
+        self.uploads: Path = self._context.storage.uploads
+        self.incoming: Path = self._context.storage.incoming
+        """For files that are still being received."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop the workers and let go of every file."""
+        self._context.close()
+        self._maps.close()
+
+    def __len__(self) -> int:
+        """Searchable photos, those that are offline included."""
+        return self._catalogue.count()
+
+    # Adding photos
+
+    def index(
+        self,
+        folders: Folder | Iterable[Folder] = (),
+        *,
+        extractor: str | None = None,
+        exclude: Sequence[str] | None = None,
+        follow_links: bool | None = None,
+        download: bool = False,
+        workers: int | None = None,
+        scheduler: str | None = None,
+    ) -> IndexReport:
+        """Add folders, or with none rescan the known ones, and bring every map up to date.
+
+        A folder inside a known one is rescanned alone.
+
+        exclude, follow_links: replace the settings of these folders, and are remembered.
+        download: also read cloud placeholders, which makes OneDrive or iCloud fetch them.
+        scheduler: the address of a Dask cluster whose workers see the same paths.
+        """
+        chosen, context = extractor_named(extractor), self._context
+        patterns = [exclude] if isinstance(exclude, str) else exclude
+        with context.changing_photos():
+            plan = roots.plan_index(context, _listed(folders), patterns, follow_links)
+            uploads.clear_abandoned(context.storage)
+            with context.pools.executor(workers, scheduler) as executor:
+                report = run_index(context, plan, chosen, executor, download=download)
+                self._maps.update_all(chosen, executor)
+        return report
+
+    def rescan(
+        self,
+        folders: Iterable[Folder],
+        *,
+        shallow: Iterable[Folder] = (),
+        choose: Choose | None = None,
+    ) -> IndexReport:
+        """`index` for a watcher: it adds no root, and passes over paths that are in none.
+
+        shallow: folders to rescan without their subfolders.
+        choose: picks which of the new and changed files are read this time.
+        """
+        chosen, context = extractor_named(None), self._context
+        with context.changing_photos(), context.pools.executor() as executor:
+            plan = roots.plan_rescan(context, _listed(folders), _listed(shallow))
+            report = run_index(context, plan, chosen, executor, choose=choose)
+            self._maps.update_all(chosen, executor)
+        return report
+
+    def check_folders(self, folders: Iterable[Folder]) -> None:
+        """Raise the InputError that `index` would for these folders."""
+        roots.plan_index(self._context, _listed(folders))
+
+    def receive_upload(self, name: str, stream: BinaryIO) -> Received | None:
+        """Keep a file under the relative path `name`; `index_uploads` then makes it searchable.
+
+        Returns once it is safely on disk, or with None for a file that is no photo by its name.
+        Raises InputError for a name or size over the limits.
+        """
+        return uploads.save_upload(self._context, name, stream)
+
+    def save_upload(self, name: str, stream: BinaryIO) -> str | None:
+        """`receive_upload`, for a caller who needs only the path."""
+        received = self.receive_upload(name, stream)
+        return received.path if received else None
+
+    def index_uploads(self) -> IndexReport:
+        return self.index(self.uploads)
+
+    def refresh(self, extractor: str | None = None) -> None:
+        """During a long index, put what has been read so far on the map. Never waits."""
+        with suppress(BusyError):
+            self._maps.update(extractor_named(extractor), wait=False)
+
+    def is_indexing(self) -> bool:
+        """Whether any thread or process is changing this library's photos."""
+        return self._context.storage.is_indexing()
+
+    # Listing photos
+
+    def photos(
+        self,
+        where: Filter | None = None,
+        *,
+        order: str = "path",
+        offset: int = 0,
+        limit: int | None = None,
+    ) -> list[Photo]:
+        """A page of the photos that pass. `order` is one of ORDERS, or "-" and one to reverse."""
+        for name, number in {"offset": offset, "limit": limit or 0}.items():
+            if not isinstance(number, Integral) or number < 0:
+                raise InputError(f"{name} must be a whole number from 0 up, not {number!r}")
+        return self.photos_by_id(self.photo_ids(where, order=order)[offset:][:limit])
+
+    def photo_ids(self, where: Filter | None = None, *, order: str = "path") -> Ids:
+        return self._context.query.ids(where, order)
+
+    def count(self, where: Filter | None = None) -> int:
+        return len(self._context.query.passing(where).files) if where else len(self)
+
+    def contents(self, where: Filter | None = None) -> Ids:
+        """Of the photos that pass, ascending."""
+        return self._context.query.passing(where or Filter()).contents
+
+    def years(self) -> dict[int, int]:
+        """How many photos were taken in each."""
+        return self._context.query.years()
+
+    def photo(self, id: int) -> Photo:
+        return find_photo(self._context, id)
+
+    def photos_by_id(self, ids: Iterable[int] | Ids) -> list[Photo]:
+        """In that order, less those that the library does not have."""
+        return self._catalogue.photos(ids)
+
+    def ids_showing(self, contents: Ids, where: Filter | None = None) -> Ids:
+        """For each of `contents` in turn, one photo that passes, if any; offline ones come last."""
+        return self._context.query.showing(contents, where)
+
+    def photos_showing(self, contents: Ids, where: Filter | None = None) -> list[Photo]:
+        return self.photos_by_id(self.ids_showing(contents, where))
+
+    def twins(self, photo: Photo) -> list[Photo]:
+        """Every photo with its bytes, itself included."""
+        return self._catalogue.photos_showing([photo.content]).get(photo.content, [])
+
+    def reachable(self, photo: Photo) -> Photo | None:
+        """The photo or an identical file whose original can be read now, without a download."""
+        return copying.reachable(self._context, photo)
+
+    def is_in_reach(self, photo: Photo) -> bool:
+        """Likewise, for the photo's own file."""
+        return is_in_reach(photo)
+
+    def copy(self, photos: Named | Iterable[Named], folder: Folder) -> list[tuple[str, str]]:
+        """Copy originals into a folder. Returns the path and reason of those out of reach."""
+        return copying.copy_photos(self._context, ids_of(self._context, photos), folder)
+
+    # Pictures
+
+    def thumbnail(self, photo: Photo) -> bytes:
+        """The stored picture: a JPEG with no side over 256 pixels."""
+        return self._context.derived.picture(photo.content)
+
+    def view(self, photo: Photo, longest: int = 2048) -> bytes | None:
+        """The original or a twin as an sRGB JPEG that any browser shows; None if out of reach."""
+        if (source := self.reachable(photo)) is not None:
+            with suppress(ImageError):
+                return self._context.pools.isolated(partial(render, longest=longest), source.path)
+        return None
+
+    def preview(self, data: bytes, name: str, longest: int = 2048) -> bytes:
+        """Likewise for an outside file's bytes. Raises ImageError."""
+        return self._context.pools.isolated(partial(render, longest=longest), (data, name))
+
+    def draw(
+        self, slots: Ids, side: int, *, background: tuple[int, int, int] = BACKGROUND
+    ) -> Picture:
+        """(rows, columns) of contents, or EMPTY, as one picture of squares with that side."""
+        return draw_slots(self._context.derived, slots, side, background)
+
+    # Tags
+
+    def tag(self, ids: Named | Iterable[Named], name: str) -> None:
+        """Tag photos, given by id or path; a folder stands for all in it. Twins share tags."""
+        annotations.tag(self._catalogue.database, ids_of(self._context, ids), name)
+
+    def untag(self, ids: Named | Iterable[Named] | None, name: str) -> None:
+        """With None, the tag comes off everything."""
+        chosen = None if ids is None else ids_of(self._context, ids)
+        annotations.untag(self._catalogue.database, chosen, name)
+
+    def tags(self) -> dict[str, int]:
+        """How many photos have each tag, by name."""
+        return annotations.tags(self._catalogue.database)
+
+    # Searching
+
+    def similar(
+        self,
+        path: Source,
+        k: int = 10,
+        extractor: str | None = None,
+        rings: int | None = None,
+        exact: bool = False,
+        *,
+        where: Filter | None = None,
+    ) -> list[Match]:
+        """The `k` photos most like a picture, the nearest first.
+
+        `path` may also be a photo's id, an open file or a picture. The query's own file is left
+        out, and a file with the same bytes comes first. `rings` keeps to the query's cell and
+        that many rings around it; `exact` scans everything.
+        """
+        return self.find(path, k, extractor=extractor, rings=rings, exact=exact, where=where)
+
+    def find(
+        self,
+        source: Source | None = None,
+        k: int = 10,
+        *,
+        region: Region | None = None,
+        more: Source | Iterable[Source] = (),
+        less: Source | Iterable[Source] = (),
+        structure: float | None = None,
+        extractor: str | None = None,
+        rings: int | None = None,
+        exact: bool = False,
+        where: Filter | None = None,
+    ) -> list[Match]:
+        """`similar`, with options that all combine.
+
+        region: left, top, right and bottom of a part of `source`, as fractions from 0 to 1.
+        more, less: pictures to come closer to and to keep away from. They are left out of the
+            results, and with `more` no `source` is needed.
+        structure: from 0, for colour alone, through the usual ranking at 0.5, to 1, for structure
+            alone; see `can_balance`.
+        """
+        measure = Measure(structure, rings, exact)
+        liked, disliked = inputs.read_marks(self._context, more, less)
+        if source is None and (region is not None or not liked):
+            raise InputError("give a picture to start from")
+        query = None if source is None else self.query(source, region)
+        if query is not None and not liked and not disliked:
+            return self._rank(ByPicture(query, measure), k, extractor, where)
+        return self._rank(ByFeedback(query, liked, disliked, measure), k, extractor, where)
+
+    def find_colours(
+        self,
+        colours: str | Iterable[Colour],
+        k: int = 10,
+        *,
+        extractor: str | None = None,
+        where: Filter | None = None,
+    ) -> list[Match]:
+        """The photos made of one to five colours, such as `["#d22:60", "teal"]`.
+
+        A share is a percentage of the picture. What the shares leave is split among the colours
+        without one, or else may be any colour. `extractor` only picks the map of `cell`.
+        """
+        return self._rank(ByColours.palette(inputs.read_colours(colours)), k, extractor, where)
+
+    def find_sketch(
+        self,
+        sketch: Canvas,
+        k: int = 10,
+        *,
+        extractor: str | None = None,
+        where: Filter | None = None,
+    ) -> list[Match]:
+        """The photos laid out like a rough painting, whose transparent parts may be anything.
+
+        The canvas stands for the whole frame. `extractor` only picks the map of `cell`.
+        """
+        canvas = inputs.read_canvas(self._context, sketch)
+        return self._rank(ByColours.sketch(canvas), k, extractor, where)
+
+    def query(self, source: Source, region: Region | None = None) -> Query:
+        """Read a picture once, to search with it several times."""
+        if region is None:
+            return read_query(self._context, source)
+        return inputs.read_region(self._context, source, region)
+
+    def picture(self, source: Source) -> Picture:
+        """As the library stores it, or would."""
+        return self.query(source).picture(self._context)
+
+    def vector(self, source: Source, extractor: str | None = None) -> Floats:
+        """As it lies on the map, or would."""
+        chosen = extractor_named(extractor)
+        return self.query(source).vector(self._context, chosen, self.map(extractor))
+
+    def can_balance(self, extractor: str | None = None) -> bool:
+        """Whether `find` takes `structure` with this extractor."""
+        return has_parts(extractor_named(extractor))
+
+    def prepare_asking(self, extractor: str | None = None) -> None:
+        """Do now what the first search by colour, sketch or balance would have to."""
+        if (scope := self._scope(extractor)) is not None:
+            preparation.prepare(scope)
+
+    def is_prepared(self, extractor: str | None = None, asking: bool = False) -> bool:
+        """Whether a search has its map and, with `asking`, all that `prepare_asking` makes."""
+        chosen = extractor_named(extractor)
+        if (photo_map := self._maps.ready(chosen)) is None:
+            return not len(self)
+        return not asking or preparation.is_prepared(Scope(self._context, chosen, photo_map))
+
+    def _scope(self, extractor: str | None) -> Scope | None:
+        photo_map = self._maps.get(chosen := extractor_named(extractor))
+        return None if photo_map is None else Scope(self._context, chosen, photo_map)
+
+    def _rank(self, ask: Ask, k: int, extractor: str | None, where: Filter | None) -> list[Match]:
+        check_k(k)
+        scope = self._scope(extractor)
+        return [] if scope is None else rank(scope, ask, k, where)
+
+    # Maps
+
+    def map(self, extractor: str | None = None) -> PhotoMap:
+        """The current map, built on first use. Raises InputError while there are no photos."""
+        if (scope := self._scope(extractor)) is None:
+            raise no_photos()
+        return scope.photo_map
+
+    def mapped(self) -> list[str]:
+        """The extractors that have a map."""
+        return self._maps.names()
+
+    def train(
+        self, extractor: str | None = None, *, scheduler: str | None = None, **options: Any
+    ) -> PhotoMap:
+        """Train a map afresh with these `SOM` options. Later retraining keeps its grid."""
+        chosen = extractor_named(extractor)
+        if scheduler is None:
+            return self._maps.train(chosen, options, None)
+        with self._context.pools.executor(scheduler=scheduler) as cluster:
+            return self._maps.train(chosen, options, cluster)
+
+    def mosaic(self, photo_map: PhotoMap) -> Ids:
+        """(rows, columns): a slot for each content on the map, and EMPTY in the spare ones."""
+        return mosaic_of(self._context, photo_map)
+
+    def kept_tile(
+        self, extractor: str, version: str, name: str, draw: Callable[[], bytes]
+    ) -> bytes:
+        """What `draw` gives for that version of a map, kept on disk for as long as it lasts."""
+        return self._maps.kept_tile(extractor, version, name, draw)
+
+    # Duplicates
+
+    def duplicates(
+        self, *, between: tuple[Folder, Folder] | None = None, where: Filter | None = None
+    ) -> list[Group]:
+        """Groups of `identical` files and of edited copies, less those that were dismissed.
+
+        The first path of a group is the one to keep. With `between`, only the groups that have
+        files in both folders, and only those files. With `where`, the groups in which any file
+        passes, whole. No original is read.
+        """
+        passing = self._context.query.passing(where) if where else None
+        if between is not None:
+            return groups.find_leaks(self._context, *between, passing)
+        return [
+            Group(review.kind, [member.photo.path for member in review.members])
+            for review in self.reviews()
+            if review.status != "dismissed" and review.passes(passing)
+        ]
+
+    def reviews(self, suggested: list[Review] | None = None) -> list[Review]:
+        """Every group, with its files' details and what the user decided.
+
+        A caller who asks often may keep `suggested_reviews()` while the library is unchanged.
+        """
+        found = self.suggested_reviews() if suggested is None else suggested
+        return decisions.decided(self._catalogue.database, found)
+
+    def suggested_reviews(self) -> list[Review]:
+        return groups.find_reviews(self._context)
+
+    def decide(self, review: Review, status: Status, *, keep: int | None = None) -> None:
+        """Confirm, dismiss or reopen a group. `keep` is a photo's id; by default the first's."""
+        decisions.record(self._catalogue.database, review, status, keep)
+
+    def redundant(
+        self, *, accept: Literal["identical"] | None = None, where: Filter | None = None
+    ) -> Redundant:
+        """The files that the user gave up by confirming a group; with `where`, those that pass.
+
+        `accept="identical"` takes the suggested keeper for undecided identical files too. Each
+        listed file, and the file that its group keeps, is read and hashed again now.
+        """
+        if accept not in (None, "identical"):
+            raise InputError(f"only 'identical' groups can be accepted unseen, not {accept!r}")
+        passing = self._context.query.passing(where) if where else None
+        with_copies = decisions.any_confirmed_copies(self._catalogue.database)
+        reviews = self.reviews(groups.find_reviews(self._context, with_copies=with_copies))
+        return find_redundant(self._context, reviews, accept, passing)
+
+    # Data sets
+
+    def outliers(
+        self, n: int = 20, extractor: str | None = None, *, where: Filter | None = None
+    ) -> list[sampling.Outlier]:
+        """The `n` pictures that differ most from those around them on the map, the worst first."""
+        chosen = extractor_named(extractor)
+        return sampling.outliers(self._context, chosen, self.map(extractor), _count(n), where)
+
+    def sample(
+        self, n: int, extractor: str | None = None, *, where: Filter | None = None
+    ) -> list[sampling.Pick]:
+        """`n` different pictures spread over the map, or all if there are fewer."""
+        return sampling.sample(self._context, self.map(extractor), _count(n), where)
+
+    def export(
+        self,
+        table: Folder | None = None,
+        *,
+        vectors: Folder | None = None,
+        copy_to: Folder | None = None,
+        link_to: Folder | None = None,
+        extractor: str | None = None,
+        where: Filter | None = None,
+    ) -> export.Exported:
+        """Each photo's cell, region and mosaic place. Nothing that exists is overwritten.
+
+        table: a new .csv or .json file.
+        vectors: a new .npy file, float32 (photos, d), in the order of the table.
+        copy_to, link_to: a folder that gets a new subfolder for each region, filled with copies
+            or with symbolic links.
+        """
+        photo_map = partial(self.map, extractor)
+        return export.export(self._context, photo_map, where, table, vectors, copy_to, link_to)
+
+    # The state of the library
+
+    @property
+    def identity(self) -> str:
+        """The same for as long as this catalogue lasts, and different for any other."""
+        return str(self._catalogue.database.value("SELECT library FROM revision"))
+
+    def revision(self) -> int:
+        """A number that rises whenever the photos or the folders change."""
+        return self._catalogue.revision()
+
+    def map_revision(self) -> str:
+        """Differs whenever a map has been published. Builds nothing."""
+        return self._maps.revision()
+
+    def tag_revision(self) -> int:
+        return int(self._catalogue.database.value("SELECT tags FROM revision"))
+
+    def info(self) -> Info:
+        return overview.info(self._context, self._maps)
+
+    def roots(self) -> dict[str, bool]:
+        """Each root's path, and whether it follows links."""
+        return {os.fsdecode(root.path): root.follow_links for root in self._catalogue.roots()}
+
+    def offline_folders(self) -> list[OfflineFolder]:
+        return self._catalogue.offline_folders()
+
+    def missing(self) -> list[str]:
+        """The paths that `prune` would forget."""
+        return self._catalogue.missing()
+
+    def skipped(self) -> list[tuple[str, str]]:
+        """Path and reason of every picture that could not be indexed."""
+        return self._catalogue.skipped()
+
+    def check(self, *, repair: bool = False) -> list[Damage]:
+        """Verify every file of the library. With `repair`, rebuild all that can be."""
+        return overview.check(self._context, self._maps, repair=repair)
+
+    # Forgetting
+
+    def forgettable(self, *, offline: Folder | None = None) -> Forgettable:
+        """What `prune` would forget, as of the last `index`."""
+        return prune.forgettable(self._catalogue, offline)
+
+    def prune(self, *, offline: Folder | None = None) -> Forgettable:
+        """Forget the files that the last `index` found missing.
+
+        With `offline`, forget instead the offline photos below that folder.
+        """
+        return self._change(partial(prune.prune, offline=offline))
+
+    def removal(self, paths: Folder | Iterable[Folder]) -> Removal:
+        """What `remove` of these roots, or `delete_uploads` of these uploads, would cost."""
+        return prune.removal(self._context, _listed(paths))
+
+    def remove(self, root: Folder) -> int:
+        """Drop a folder from the library, not from the disk. Returns how many photos went."""
+        return self._change(partial(prune.remove_root, folder=root))
+
+    def delete_uploads(self, paths: Folder | Iterable[Folder]) -> int:
+        """Delete uploaded files or folders for good. Any other path is refused."""
+        return self._change(partial(prune.delete_uploads, targets=_listed(paths)))
+
+    def delete_upload(self, id: int) -> None:
+        self.delete_uploads(self.photo(id).path)
+
+    def dismiss_skipped(self) -> None:
+        """Take the skipped files off the list until they change."""
+        self._change(prune.clear_skipped)
+
+    def _change(self, change: Callable[[Context], Result]) -> Result:
+        with self._context.changing_photos():
+            result = change(self._context)
+            self._maps.update_all(None)
+        return result
+
+
+def extractor_named(name: str | None) -> Extractor:
+    return get_extractor(DEFAULT_EXTRACTOR if name is None else name)
+
+
+def _listed(folders: Folder | Iterable[Folder]) -> list[Folder]:
+    return [folders] if isinstance(folders, str | os.PathLike) else list(folders)
+
+
+def _count(n: int) -> int:
+    if not isinstance(n, Integral) or n < 1:
+        raise InputError(f"the number of photos must be 1 or more, not {n}")
+    return n

@@ -45,15 +45,12 @@ class Photo:
     """Seconds since 1970."""
     offline: bool
     uploaded: bool
-
-
-@dataclass(frozen=True)
-class Cell:
-    cell: int
-    count: int
-    """Distinct pictures: identical files count once."""
-    typical: Photo | None
-    """The photo nearest to the unit's weights."""
+    camera: str | None
+    exposure_time: float | None
+    """In seconds."""
+    f_number: float | None
+    iso: int | None
+    tags: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -74,6 +71,8 @@ class IndexReport:
     """Out of reach, and still searchable."""
     videos: int = 0
     sidecars: int = 0
+    placeholders: int = 0
+    """Files that are in the cloud and not on the disk, and so were not read."""
     skipped: list[tuple[str, str]] = field(default_factory=list)
     """Path and reason."""
     offline_folders: list[tuple[str, str]] = field(default_factory=list)
@@ -88,6 +87,44 @@ class Forgettable:
     """Files gone from folders that are present."""
     pictures: int
     """Stored pictures that no remaining file shows."""
+
+
+@dataclass(frozen=True)
+class Removal:
+    """What removing some folders or uploads would cost."""
+
+    photos: int
+    uploads: int
+    """Those of the photos that would be deleted from the disk."""
+    sole_copies: int
+    """Those of the uploads that have no identical file among the photos that stay."""
+
+
+@dataclass(frozen=True)
+class Received:
+    """An upload that is safely on disk."""
+
+    path: str
+    is_new: bool
+    """False if these bytes had been uploaded under this name before."""
+    elsewhere: bool
+    """Whether another file of the library has the same bytes."""
+
+
+@dataclass(frozen=True)
+class OfflineFolder:
+    path: str
+    reason: str
+    photos: int
+
+
+@dataclass(frozen=True)
+class Damage:
+    """What `check` found wrong with one of the library's files."""
+
+    path: str
+    problem: str
+    repaired: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ import anyio
 from fastapi import Depends, Request
 
 from imgsom.library import Library, Photo
-from imgsom.library.indexing.run import choose_roots
 from imgsom.server.background.jobs import Jobs
 from imgsom.server.background.mosaics import Mosaics
 from imgsom.server.cache import Cache
@@ -32,13 +31,13 @@ class Service:
         self.jobs = Jobs()
         self.library = Library(folder, workers=workers, progress=self.jobs.progress, isolated=True)
         try:
-            choose_roots(self.library.context, roots, None, None)
+            self.library.check_folders(roots)
         except BaseException:
             self.library.close()
             raise
         self.mosaics = Mosaics(self.library, self.jobs)
         self.tiles = Tiles(self.library)
-        self.scratch = self.library.context.storage.incoming
+        self.scratch = self.library.incoming
         self.decoding = anyio.CapacityLimiter(2)
         """Outside pictures that are in memory at once."""
         self._roots = roots
@@ -46,7 +45,7 @@ class Service:
 
     def __enter__(self) -> Self:
         # Uploads too: a killed server may have acknowledged some that it never indexed.
-        uploads = self.library.context.storage.uploads
+        uploads = self.library.uploads
         roots = [*self._roots, uploads] if self._roots else []
         self.jobs.submit("start", partial(self.library.index, roots))
         self.jobs.start(self.library)

@@ -1,8 +1,6 @@
 """The map's tiles. At zoom z a slot is 2**z CSS pixels wide, and a tile always 256."""
 
-import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, cast
@@ -12,10 +10,7 @@ import numpy as np
 
 from imgsom.images import LONGEST_SIDE, Picture, pack, square, unpack
 from imgsom.images.picture import to_jpeg
-from imgsom.library import Library, Photo
-from imgsom.library.maps.drawing import draw_slots
-from imgsom.library.maps.mosaic import EMPTY
-from imgsom.library.storage.blobs import PREVIEW_SIDE
+from imgsom.library import EMPTY, PREVIEW_SIDE, Library, Photo
 from imgsom.server.background.mosaics import Mosaic
 from imgsom.server.cache import Cache
 from imgsom.server.http.limits import MEBIBYTE
@@ -28,7 +23,6 @@ _BACKGROUNDS: dict[Theme, int] = {"light": 240, "dark": 16}  # the page's --stag
 _LONGEST_READ = 4096
 _FEW_SLOTS = 4000
 _SLOTS_WORTH_A_FILE = 8000
-_END_OF_JPEG = b"\xff\xd9"  # a file that is cut short lacks it
 _FIRST_ZOOM_WITH_GAPS = 6
 
 
@@ -52,8 +46,13 @@ class Tiles:
         draw = partial(self._draw, mosaic, zoom, x, y, _BACKGROUNDS[theme])
         across = TILE_SIDE >> zoom
         if mosaic.slots[y * across :, x * across :][:across, :across].size >= _SLOTS_WORTH_A_FILE:
-            draw = partial(_from_disk, mosaic, f"{zoom}-{x}-{y}-{theme}", draw)
+            draw = partial(self._from_disk, mosaic, f"{zoom}-{x}-{y}-{theme}", draw)
         return self._tiles.get(key, draw)
+
+    def _from_disk(self, mosaic: Mosaic, name: str, draw: Callable[[], Tile]) -> Tile:
+        """The coarsest tiles read a preview of every photo, so they outlast the server."""
+        kept = self._library.kept_tile(mosaic.extractor, mosaic.version, name, lambda: draw().jpeg)
+        return Tile(kept, is_best=True)
 
     def _draw(self, mosaic: Mosaic, zoom: int, x: int, y: int, grey: int) -> Tile:
         # Twice the pixels keep a tile sharp on a dense screen and between two zoom levels. They
@@ -67,7 +66,7 @@ class Tiles:
         slots[: inside.shape[0], : inside.shape[1]] = inside
         is_best = True
         if side <= LONGEST_SIDE:
-            picture = draw_slots(self._library, slots, side, background=(grey, grey, grey))
+            picture = self._library.draw(slots, side, background=(grey, grey, grey))
         else:
             picture = np.full((pixels, pixels, 3), grey, np.uint8)
             for photo in self._library.photos_showing(slots.ravel()):
@@ -91,23 +90,6 @@ class Tiles:
             return cast(Picture, enlarged), original is not None or longer <= LONGEST_SIDE
 
         return self._squares.get((photo.content, side), make)
-
-
-def _from_disk(mosaic: Mosaic, name: str, draw: Callable[[], Tile]) -> Tile:
-    """The coarsest tiles read a preview of every photo between them, so they outlast the server."""
-    home = mosaic.folder / "tiles"  # it goes with the map
-    path = home / mosaic.version / f"{name}.jpg"
-    with suppress(OSError):
-        if (kept := path.read_bytes()).endswith(_END_OF_JPEG):
-            return Tile(kept, is_best=True)
-    tile = draw()
-    with suppress(OSError):
-        home.mkdir(exist_ok=True)
-        for other in set(home.iterdir()) - {path.parent}:
-            shutil.rmtree(other)
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(tile.jpeg)
-    return tile
 
 
 def _packed(picture: Picture, side: int) -> bytes:

@@ -66,7 +66,7 @@ def test_scores_are_those_of_the_rankings_that_similar_gives(mixed, tmp_path):
 def test_what_the_default_search_misses_costs_its_score(mixed, monkeypatch):
     def missing_the_best(photo_map, vector, k, **options):
         found = search.nearest(photo_map, vector, k if options else k + 20, **options)
-        return found if options else search.Nearest(*(c[20:] for c in found[:3]), found.unit)
+        return found if options else search.Nearest(*(c[20:] for c in found))
 
     whole = compare(mixed, "lab", workers=1).extractors[0]
     monkeypatch.setattr(scoring, "nearest", missing_the_best)

@@ -3,17 +3,19 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from imgsom.cli.options import JsonOption, LibraryOption, WorkersOption, open_library
+from imgsom.cli.filters import filter_options
+from imgsom.cli.options import JsonOption, LibraryOption, WorkersOption, open_library, with_options
 from imgsom.cli.output import counted, note, print_json, say
 from imgsom.cli.paths import can_be_misread, print_paths
 from imgsom.errors import InputError
 
 if TYPE_CHECKING:
-    from imgsom.library import Group
-    from imgsom.library.duplicates.redundant import Redundant
+    from imgsom.library import Filter, Group, Redundant
 
 
+@with_options(where=filter_options)
 def command(
+    *,
     between: Annotated[
         tuple[Path, Path] | None,
         typer.Option(
@@ -39,13 +41,15 @@ def command(
     print0: Annotated[
         bool, typer.Option("--print0", help="As --redundant, each path ended by NUL, for xargs -0.")
     ] = False,
+    where: "Filter",
     workers: WorkersOption = None,
     library: LibraryOption = None,
     json: JsonOption = False,
 ) -> None:
     """Find identical files and edited copies. Nothing is ever deleted.
 
-    The first file of each group is the one to keep.
+    The first file of each group is the one to keep. Filters pick the groups in which any file
+    passes, or narrow the redundant list; they never change which file is kept.
     """
     if print0 and json:
         raise InputError("choose --print0 or --json, not both")
@@ -55,7 +59,11 @@ def command(
     with open_library(library, workers=workers) as opened:
         if not len(opened):
             note("The library has no photos yet; add some with: imgsom index FOLDER")
-        found = opened.redundant(accept=accept) if redundant else opened.duplicates(between=between)
+        found = (
+            opened.redundant(accept=accept, where=where)
+            if redundant
+            else opened.duplicates(between=between, where=where)
+        )
     if not isinstance(found, list):
         _print_redundant(found, print0=print0, json=json)
         if accept is None and not found.paths:

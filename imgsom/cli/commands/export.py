@@ -1,15 +1,27 @@
 import codecs
 import sys
 from pathlib import Path
-from typing import IO, Annotated, cast
+from typing import IO, TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from imgsom.cli.options import ExtractorOption, JsonOption, LibraryOption, open_library
+from imgsom.cli.filters import filter_options
+from imgsom.cli.options import (
+    ExtractorOption,
+    JsonOption,
+    LibraryOption,
+    open_library,
+    with_options,
+)
 from imgsom.cli.output import counted, note, printable
 
+if TYPE_CHECKING:
+    from imgsom.library import Filter
 
+
+@with_options(where=filter_options)
 def command(
+    *,
     table: Annotated[
         Path | None,
         typer.Argument(
@@ -28,15 +40,21 @@ def command(
         Path | None, typer.Option(metavar="DIR", help="As --copy-to, with symbolic links.")
     ] = None,
     extractor: ExtractorOption = None,
+    where: "Filter",
     library: LibraryOption = None,
     json: JsonOption = False,
 ) -> None:
     """Write each photo's path, cell, region and mosaic place. Nothing is ever overwritten."""
-    from imgsom.library.datasets.export import write_csv, write_json
+    from imgsom.library import write_csv, write_json
 
     with open_library(library) as opened:
         exported = opened.export(
-            table, vectors=vectors, copy_to=copy_to, link_to=link_to, extractor=extractor
+            table,
+            vectors=vectors,
+            copy_to=copy_to,
+            link_to=link_to,
+            extractor=extractor,
+            where=where,
         )
     places = exported.places
     if json:

@@ -35,6 +35,13 @@ def command(
     follow_links: Annotated[
         bool | None, typer.Option(help="Also enter links to folders. This is remembered.")
     ] = None,
+    download: Annotated[
+        bool,
+        typer.Option(
+            "--download",
+            help="Also read files that are only in OneDrive or iCloud, which downloads them.",
+        ),
+    ] = False,
     extractor: ExtractorOption = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
@@ -44,14 +51,15 @@ def command(
     """Add folders of photos to the library, or rescan the known ones.
 
     Only new and changed photos are read, and none is ever altered. If you stop it, the next run
-    goes on from there.
+    goes on from there. A folder inside a known one is rescanned alone.
     """
-    with open_library(library, workers=workers) as opened:
+    with open_library(library, workers=workers, create=True) as opened:
         report = opened.index(
             folders or (),
             extractor=extractor,
             exclude=exclude,
             follow_links=follow_links,
+            download=download,
             scheduler=scheduler,
         )
         photos = len(opened)
@@ -69,6 +77,9 @@ def _describe(report: "IndexReport", photos: int) -> None:
     if report.videos or report.sidecars:
         videos, sidecars = counted(report.videos, "video"), counted(report.sidecars, "sidecar file")
         say(f"Passed over {videos} and {sidecars}.")
+    if report.placeholders:
+        files = counted(report.placeholders, "file")
+        say(f"Passed over {files} in the cloud and not on this disk. To read them, add --download.")
     for path, reason in report.offline_folders:
         say(f"Offline: {path} ({reason}). Its indexed photos stay searchable.")
     for path, reason in report.skipped[:_SKIPS_SHOWN]:

@@ -23,13 +23,14 @@ def command(
     """Draw the library's map as a poster."""
     from PIL import Image
 
-    from imgsom.library.maps.poster import mosaic_poster, u_matrix_poster
+    from imgsom.library import tile_side, u_matrix_poster
 
     check_destination(out, (".jpg", ".jpeg", ".png", ".webp"))
     with open_library(library) as opened:
         photo_map = opened.map(extractor)
         if view == "mosaic":
-            poster = mosaic_poster(opened, photo_map, size)
+            slots = opened.mosaic(photo_map)
+            poster = opened.draw(slots, tile_side(slots, size))
         else:
             poster = u_matrix_poster(photo_map.som(), size)
     save_picture(out, Image.fromarray(poster), quality=90, compress_level=3)

@@ -1,27 +1,26 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from imgsom.cli.options import ExtractorOption, JsonOption, LibraryOption, open_library
-from imgsom.cli.output import print_json, print_table
-from imgsom.cli.paths import Print0Option, print_paths
+from imgsom.cli.filters import filter_options
+from imgsom.cli.listing import Listing
+from imgsom.cli.options import ExtractorOption, LibraryOption, open_library, with_options
+
+if TYPE_CHECKING:
+    from imgsom.library import Filter
 
 
+@with_options(where=filter_options, listing=Listing)
 def command(
+    *,
     n: Annotated[int, typer.Option("-n", metavar="N", help="How many photos to list.")] = 20,
     extractor: ExtractorOption = None,
-    print0: Print0Option = False,
+    where: "Filter",
+    listing: Listing,
     library: LibraryOption = None,
-    json: JsonOption = False,
 ) -> None:
     """List the photos that fit the map worst, the worst first."""
     with open_library(library) as opened:
-        picks = opened.outliers(n, extractor)
-    if json:
-        print_json(picks)
-    elif print0:
-        print_paths([pick.path for pick in picks], print0=True)
-    else:
-        print_table(
-            ("distance", "cell", "path"), [(f"{p.distance:.4f}", p.cell, p.path) for p in picks]
-        )
+        picks = opened.outliers(n, extractor, where=where)
+        listing.copy(opened, [pick.id for pick in picks])
+    listing.print(picks, ("distance", "cell"), lambda pick: (f"{pick.distance:.4f}", pick.cell))

@@ -1,25 +1,30 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from imgsom.cli.options import ExtractorOption, JsonOption, LibraryOption, open_library
-from imgsom.cli.output import counted, note, print_json
-from imgsom.cli.paths import Print0Option, print_paths
+from imgsom.cli.filters import filter_options
+from imgsom.cli.listing import Listing
+from imgsom.cli.options import ExtractorOption, LibraryOption, open_library, with_options
+from imgsom.cli.output import counted, note
+
+if TYPE_CHECKING:
+    from imgsom.library import Filter
 
 
+@with_options(where=filter_options, listing=Listing)
 def command(
+    *,
     n: Annotated[int, typer.Option("-n", metavar="N", help="How many photos to pick.")] = 100,
     extractor: ExtractorOption = None,
-    print0: Print0Option = False,
+    where: "Filter",
+    listing: Listing,
     library: LibraryOption = None,
-    json: JsonOption = False,
 ) -> None:
     """Pick a diverse subset, spread over the map. Prints one path a line."""
     with open_library(library) as opened:
-        picks = opened.sample(n, extractor)
+        picks = opened.sample(n, extractor, where=where)
+        listing.copy(opened, [pick.id for pick in picks])
     if len(picks) < n:
-        note(f"The library has only {counted(len(picks), 'different picture')}.")
-    if json:
-        print_json(picks)
-    else:
-        print_paths([pick.path for pick in picks], print0=print0)
+        only = counted(len(picks), "different picture")
+        note(f"The filters leave only {only}." if where else f"The library has only {only}.")
+    listing.print(picks)

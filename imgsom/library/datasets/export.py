@@ -6,26 +6,26 @@ Every file and folder is created exclusively, so nothing is ever overwritten.
 import csv
 import json
 import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 
 from imgsom.errors import InputError
+from imgsom.library.datasets.copying import checked_target, deliver, new_file
+from imgsom.library.filters import Filter
+from imgsom.library.maps.mosaic import mosaic_of
 from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.storage.arrays import write_header
 from imgsom.library.storage.context import Context
-from imgsom.library.storage.database import Ids
-from imgsom.library.storage.derived import runs
-from imgsom.library.storage.schema import MISSING
+from imgsom.library.storage.database import Ids, runs
 from imgsom.som import regions
 
-_VECTORS_AT_ONCE = 16384
-_LONGEST_NUMBERED_STEM = 200  # bytes, which leaves room under the usual limit of 255
+_ROWS_AT_ONCE = 16384
+
+Target = str | os.PathLike[str] | None
 
 
 class Place(NamedTuple):
@@ -47,14 +47,42 @@ class Exported:
     """Path and reason of each photo that could not be copied or linked."""
 
 
-def find_places(context: Context, photo_map: PhotoMap, slots: Ids) -> tuple[list[Place], Ids]:
-    """Every photo on the map by path, and the content of each."""
-    catalogue = context.catalogue
-    rows = catalogue.database.rows(
-        "SELECT path, name, files.id, content FROM files JOIN folders ON folder = folders.id"
-        f" WHERE state < {MISSING}"
+def export(
+    context: Context,
+    photo_map: Callable[[], PhotoMap],
+    where: Filter | None,
+    table: Target,
+    vectors: Target,
+    copy_to: Target,
+    link_to: Target,
+) -> Exported:
+    """See `Library.export`. The map is asked for only once the targets have passed."""
+    if copy_to is not None and link_to is not None:
+        raise InputError("either copy the photos or link to them, not both")
+    table_file, vector_file, folder = (
+        None if target is None else checked_target(context, target)
+        for target in (table, vectors, link_to if copy_to is None else copy_to)
     )
-    files = sorted((os.fsdecode(catalogue.real_path(f, name)), id, c) for f, name, id, c in rows)
+    _check_targets(table_file, vector_file, folder)
+    shown = photo_map()
+    places, contents = _find_places(context, shown, where)
+    if table_file:
+        _save_table(places, table_file)
+    if vector_file:
+        _save_vectors(shown, contents, vector_file)
+    return Exported(places, _sort_into(context, places, folder, link=not copy_to) if folder else [])
+
+
+def _find_places(
+    context: Context, photo_map: PhotoMap, where: Filter | None
+) -> tuple[list[Place], Ids]:
+    """Every photo on the map that passes, by path, and the content of each."""
+    slots = mosaic_of(context, photo_map)
+    files = [
+        (photo.path, photo.id, photo.content)
+        for run in runs(context.query.ids(where, "path"), _ROWS_AT_ONCE)
+        for photo in context.catalogue.photos(run)
+    ]
     contents = np.array([content for _, _, content in files], np.int64)
     cells = photo_map.cells_of(contents)
     slot_of = np.zeros(max(contents.max(initial=0), slots.max()) + 2, np.int64)
@@ -88,9 +116,7 @@ def write_json(places: list[Place], file: IO[str]) -> None:
 TABLE_WRITERS = {".csv": write_csv, ".json": write_json}
 
 
-def check_targets(
-    context: Context, table: Path | None, vectors: Path | None, folder: Path | None
-) -> None:
+def _check_targets(table: Path | None, vectors: Path | None, folder: Path | None) -> None:
     """Refuse before anything is computed or written."""
     if table and table.suffix.lower() not in TABLE_WRITERS:
         raise InputError(f"the table's name must end in .csv or .json, which {table} does not")
@@ -106,71 +132,28 @@ def check_targets(
             raise InputError(f"{folder} is not a folder")
         if earlier := sorted(folder.glob("region-[0-9]*")):
             raise InputError(f"{earlier[0]} exists already; choose another folder")
-    for target in filter(None, (table, vectors, folder)):
-        if any(map(target.resolve().is_relative_to, context.storage.own_folders)):
-            raise InputError(f"{target} lies among the library's own files; choose another place")
 
 
-def save_table(places: list[Place], path: Path) -> None:
-    with _new_file(path, "x", encoding="utf-8", newline="") as file:
+def _save_table(places: list[Place], path: Path) -> None:
+    # Without a byte-order mark, Excel reads a CSV file in the system's own code page.
+    encoding = "utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8"
+    with new_file(path, "x", encoding=encoding, newline="") as file:
         TABLE_WRITERS[path.suffix.lower()](places, file)
 
 
-def save_vectors(photo_map: PhotoMap, contents: Ids, path: Path) -> None:
+def _save_vectors(photo_map: PhotoMap, contents: Ids, path: Path) -> None:
     shape = (len(contents), photo_map.weights.shape[1])
-    with _new_file(path, "xb") as file:
+    with new_file(path, "xb") as file:
         write_header(file, shape, np.float32)
-        for run in runs(contents, _VECTORS_AT_ONCE):
+        for run in runs(contents, _ROWS_AT_ONCE):
             file.write(photo_map.vectors_of(run).tobytes())
 
 
-def sort_into(
+def _sort_into(
     context: Context, places: list[Place], folder: Path, *, link: bool
 ) -> list[tuple[str, str]]:
     """Copy or symlink each photo into its region's new folder. Returns what was out of reach."""
     homes = {region: folder / f"region-{region:02}" for region in {p.region for p in places}}
     for home in homes.values():
         home.mkdir(parents=True)
-    skipped = []
-    repeats: dict[Path, int] = {}
-    for done, place in enumerate(places):
-        context.progress("Linking photos" if link else "Copying photos", done, len(places))
-        if not (os.path.isfile(place.path) and os.access(place.path, os.R_OK)):
-            skipped.append((place.path, "the file is out of reach"))
-            continue
-        wanted = homes[place.region] / os.path.basename(place.path)
-        while True:
-            repeats[wanted] = number = repeats.get(wanted, 0) + 1
-            # The file system knows best which names clash: some ignore letter case.
-            with suppress(FileExistsError):
-                (os.symlink if link else _copy)(place.path, _numbered(wanted, number))
-                break
-    return skipped
-
-
-def _numbered(path: Path, number: int) -> Path:
-    if number == 1:
-        return path
-    stem = path.stem
-    while len(os.fsencode(stem)) > _LONGEST_NUMBERED_STEM:
-        stem = stem[:-1]
-    return path.with_name(f"{stem} ({number}){path.suffix}")
-
-
-def _copy(source: str, target: Path) -> None:
-    with open(source, "rb") as original, _new_file(target, "xb") as file:
-        shutil.copyfileobj(original, file)
-    with suppress(OSError):  # not every file system keeps times and permissions
-        shutil.copystat(source, target)
-
-
-@contextmanager
-def _new_file(path: Path, mode: str, **options: Any) -> Iterator[IO[Any]]:
-    """Half a file would pass for a whole one, so a failure removes it."""
-    file = open(path, mode, **options)  # noqa: SIM115
-    try:
-        with file:
-            yield file
-    except BaseException:
-        path.unlink()
-        raise
+    return deliver(context, [(place.id, homes[place.region]) for place in places], link=link)

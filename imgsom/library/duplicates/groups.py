@@ -10,11 +10,11 @@ from blake3 import blake3
 
 from imgsom.errors import InputError
 from imgsom.library.duplicates.edited import copy_groups
-from imgsom.library.indexing.run import root_path
 from imgsom.library.results import Group, Photo
-from imgsom.library.storage.catalogue import is_within
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids, id_list
+from imgsom.library.storage.originals import is_placeholder, is_within, root_path
+from imgsom.library.storage.photo_query import Passing
 from imgsom.library.storage.schema import MISSING
 
 Kind = Literal["identical", "copy"]
@@ -52,6 +52,10 @@ class Review:
     members: list[Member]
     """The one to keep comes first."""
     status: Status = "open"
+    spare: frozenset[int] = frozenset()
+    """The ids of the members that the user gave up, and has not kept anywhere else."""
+    protected: frozenset[int] = frozenset()
+    """The ids of the members that the user kept or dismissed, in this group or another."""
 
     @property
     def key(self) -> str:
@@ -62,6 +66,12 @@ class Review:
     def gain(self) -> int:
         """Bytes that removing the others would free."""
         return sum(m.photo.size for m in self.members[1:] if m.is_removable)
+
+    def passes(self, passing: Passing | None) -> bool:
+        """Whether any of its files does. A filter picks whole groups, so it changes no keeper."""
+        if passing is None:
+            return True
+        return any(passing.shows(member.photo.content) for member in self.members)
 
     def keeping(self, keeper: Member, status: Status) -> "Review":
         others = [member for member in self.members if member is not keeper]
@@ -126,7 +136,7 @@ def _look_at(photo: Photo, inode: int, digest: bytes) -> tuple[object, Member]:
             pass
         else:
             identity = (status.st_dev, status.st_ino or os.path.realpath(photo.path))
-            return identity, Member(photo, digest, True, is_link, False)
+            return identity, Member(photo, digest, not is_placeholder(status), is_link, False)
     return (None, inode or photo.path, photo.modified), Member(photo, digest, False, False, False)
 
 
@@ -151,7 +161,10 @@ def _best_copy(members: list[Member]) -> Member:
 
 
 def find_leaks(
-    context: Context, first: str | os.PathLike[str], second: str | os.PathLike[str]
+    context: Context,
+    first: str | os.PathLike[str],
+    second: str | os.PathLike[str],
+    passing: Passing | None,
 ) -> list[Group]:
     """The groups that have files under both folders, with those files alone.
 
@@ -169,16 +182,17 @@ def find_leaks(
     deepest_first = sorted(folders, key=len, reverse=True)
     groups = copy_groups(context)
     contents = {*_repeated_contents(context).tolist(), *(c for group in groups for c in group)}
-    placed: dict[int, list[tuple[int, str]]] = defaultdict(list)
+    placed: dict[int, list[tuple[int, str, int]]] = defaultdict(list)
     for content, photos in context.catalogue.photos_showing(contents).items():
         for photo in photos:
             homes = [f for f in deepest_first if is_within(os.fsencode(photo.path), f)]
             if homes:
-                placed[content].append((folders.index(homes[0]), photo.path))
+                placed[content].append((folders.index(homes[0]), photo.path, photo.id))
 
-    def across(kind: Kind, files: list[tuple[int, str]]) -> list[Group]:
-        is_leak = len({side for side, _ in files}) == 2
-        return [Group(kind, [path for _, path in sorted(files)])] if is_leak else []
+    def across(kind: Kind, files: list[tuple[int, str, int]]) -> list[Group]:
+        sides, paths, ids = zip(*sorted(files), strict=True)
+        passes = passing is None or any(map(passing.has, ids))
+        return [Group(kind, list(paths))] if passes and len(set(sides)) == 2 else []
 
     leaks = [leak for files in placed.values() for leak in across("identical", files)]
     for group in groups:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from imgsom.errors import ImageError
 from imgsom.images import read_file
 from imgsom.library.duplicates.groups import Member, Review
-from imgsom.library.indexing.read import digest_of
-from imgsom.library.storage.catalogue import is_within
 from imgsom.library.storage.context import Context
+from imgsom.library.storage.originals import digest_of, is_placeholder, is_within
+from imgsom.library.storage.photo_query import Passing
 
 
 @dataclass(frozen=True)
@@ -25,17 +25,19 @@ class _UnsafeError(Exception):
     """Its text completes the sentence "The file ..."."""
 
 
-def find_redundant(context: Context, reviews: list[Review], accept: str | None) -> Redundant:
-    """All but the keeper of each confirmed group, checked against the disk now.
+def find_redundant(
+    context: Context, reviews: list[Review], accept: str | None, passing: Passing | None = None
+) -> Redundant:
+    """The files that the user gave up, checked against the disk now.
 
-    Undecided groups of the kind `accept` count as confirmed.
+    In undecided groups of the kind `accept`, that is every file but the keeper and protected ones.
     """
-    due = [r for r in reviews if r.status == "confirmed" or (r.kind, r.status) == (accept, "open")]
+    due = [(review, spare) for review in reviews if (spare := _spare(review, accept, passing))]
     listed: list[tuple[Member, os.stat_result, Member, os.stat_result]] = []
     held_back = []
-    for done, review in enumerate(due):
+    for done, (review, others) in enumerate(due):
         context.progress("Checking redundant files", done, len(due))
-        keeper, *others = review.members
+        keeper = review.members[0]
         try:
             kept = _checked(context, keeper)
         except _UnsafeError as error:
@@ -63,6 +65,16 @@ def find_redundant(context: Context, reviews: list[Review], accept: str | None) 
     return Redundant([photo.path for photo in safe], sum(photo.size for photo in safe), held_back)
 
 
+def _spare(review: Review, accept: str | None, passing: Passing | None) -> list[Member]:
+    is_accepted = (review.kind, review.status) == (accept, "open")
+    return [
+        member
+        for member in review.members[1:]
+        if (id := member.photo.id) in review.spare or (is_accepted and id not in review.protected)
+        if passing is None or passing.has(id)
+    ]
+
+
 def _checked(context: Context, member: Member) -> os.stat_result:
     """The status of a regular file of the user's that still holds the bytes that were indexed."""
     path = member.photo.path
@@ -72,6 +84,8 @@ def _checked(context: Context, member: Member) -> os.stat_result:
         status = os.lstat(path)
         if stat.S_ISLNK(status.st_mode):
             raise _UnsafeError("is a link")
+        if is_placeholder(status):
+            raise _UnsafeError("is in the cloud, and not on this disk")
         digest = digest_of(read_file(path))
     except (OSError, ImageError) as error:
         raise _UnsafeError("is gone or cannot be read") from error

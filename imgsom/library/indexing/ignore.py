@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from fnmatch import translate
 
-from imgsom.library.filters import folded
+from imgsom.library.filters import folded_path
+from imgsom.library.indexing.entries import has_hidden_attribute
 
 _JUNK_FOLDERS = frozenset(
     {
@@ -42,6 +43,17 @@ def is_junk_folder(name: str, parent: str) -> bool:
     return name == "cache" and (parent == "captureone" or parent.endswith(".cocatalog"))
 
 
+def is_passed_over(path: str, is_folder: bool) -> bool:
+    """Whether a scan that met this file or folder would leave it out, whatever the user's rules."""
+    parent, name = os.path.split(path)
+    if is_junk_folder(name, os.path.basename(parent)) if is_folder else is_hidden(name):
+        return True
+    try:
+        return has_hidden_attribute(os.lstat(path))
+    except OSError:
+        return False
+
+
 class Exclusions:
     """The user's patterns for one root.
 
@@ -50,7 +62,7 @@ class Exclusions:
     """
 
     def __init__(self, root: str, patterns: Sequence[str]) -> None:
-        self._root = _slashed(root).rstrip("/")
+        self._root = folded_path(root).rstrip("/")
         self._start = len(root.rstrip(os.sep))
         self._matches = re.compile("|".join(map(self._expression, patterns))).search
         self._is_empty = not patterns
@@ -59,10 +71,10 @@ class Exclusions:
         return not self._is_empty
 
     def covers(self, path: str) -> bool:
-        return bool(self) and self._matches(_slashed(path[self._start :])) is not None
+        return bool(self) and self._matches(folded_path(path[self._start :])) is not None
 
     def _expression(self, pattern: str) -> str:
-        pattern = _slashed(os.path.expanduser(pattern.strip())).rstrip("/")
+        pattern = folded_path(os.path.expanduser(pattern.strip())).rstrip("/")
         start = "/"
         for anchor in (self._root + "/", "./", "/"):
             if pattern.startswith(anchor):
@@ -71,7 +83,3 @@ class Exclusions:
         pattern = pattern.removeprefix("**/")
         # Brackets are common in folder names, so a pattern also matches its own letters.
         return f"{start}(?:{translate(pattern)}|{re.escape(pattern)}$)"
-
-
-def _slashed(path: str) -> str:
-    return folded(path).replace("\\", "/")

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from blake3 import blake3
 from numpy.typing import NDArray
 
 from imgsom.errors import ImageError
 from imgsom.features import checked_extract, get_extractor
-from imgsom.images import Facts, NeedsMemoryError, decode, pack, read_file, square, unpack
+from imgsom.images import Facts, NeedsMemoryError, decode, pack, read_file, unpack
 from imgsom.images.limits import UnavailableError
-from imgsom.library.storage.blobs import PREVIEW_SIDE
+from imgsom.library.storage.kinds import preview_of
+from imgsom.library.storage.originals import digest_of
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,7 @@ class Heavy:
 Outcome = Known | New | Refused | Heavy
 
 
-def digest_of(data: bytes) -> bytes:
-    return blake3(data).digest()
-
-
-def ingest(
+def read_photo(
     path: str, *, known: NDArray[np.bytes_], extractor: str | None, memory: int | None
 ) -> Outcome:
     """Read the file at `path`. `known` holds sorted hashes that need no decoding."""
@@ -71,5 +67,5 @@ def ingest(
     if extractor is not None:
         # From the stored picture, so that a vector made later or for a query is the same.
         vector = checked_extract(get_extractor(extractor), unpack(packed)).tobytes()
-    preview = square(decoded.picture, PREVIEW_SIDE).tobytes()
+    preview = preview_of(decoded.picture)
     return New(digest, len(data), decoded.facts, packed, preview, vector)

@@ -1,95 +1,57 @@
-"""An index run: settle the roots, scan them, read what changed, and record it."""
+"""An index run: scan the planned folders, read what changed, and record it."""
 
-import json
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imgsom.errors import InputError
 from imgsom.features import Extractor
 from imgsom.images import DECODER_VERSION
-from imgsom.library.indexing.read import Heavy, Outcome, Refused, ingest
+from imgsom.library.indexing.read import Heavy, Outcome, Refused, read_photo
 from imgsom.library.indexing.record import Recorder
-from imgsom.library.indexing.scan import Candidate, scan
+from imgsom.library.indexing.roots import Plan, Target, save_roots
+from imgsom.library.indexing.scan import Candidate, Scan, scan
+from imgsom.library.indexing.volumes import record_exchange
 from imgsom.library.results import IndexReport
-from imgsom.library.storage.catalogue import Catalogue, RootSettings, is_within
+from imgsom.library.storage.catalogue import NEW_REVISION, Catalogue
 from imgsom.library.storage.context import Context
-from imgsom.library.storage.database import id_list
-from imgsom.library.storage.derived import store_name
+from imgsom.library.storage.database import IN_LIST, id_list
+from imgsom.library.storage.kinds import vectors_of
 from imgsom.library.storage.schema import MISSING, OFFLINE
 from imgsom.library.workers.pool import Executor, Lost, run_batches
+
+Choose = Callable[[list[str]], Collection[str]]
+"""Given the paths of the new and changed files, returns those to read now."""
 
 _MEBIBYTE = 1 << 20
 _BATCH_FILES = 32
 _BATCH_BYTES = 16 * _MEBIBYTE
 _LEAST_MEMORY = 1024 * _MEBIBYTE
 _MEMORY_PER_WORKER = 256 * _MEBIBYTE
-_PATIENCE_WITH_HEAVY_FILES = 5
+_TIMEOUT_FACTOR_FOR_HEAVY_FILES = 5
 
 
-def root_path(folder: str | os.PathLike[str]) -> bytes:
-    """The one spelling under which a folder is known."""
-    text = os.fsdecode(folder)
-    if not text or "\0" in text:
-        raise InputError(f"{text!r} is not a folder's name")
-    return os.fsencode(
-        os.path.realpath(text if os.path.lexists(text) else os.path.expanduser(text))
-    )
-
-
-def choose_roots(
+def run_index(
     context: Context,
-    folders: Sequence[str | os.PathLike[str]],
-    exclude: Sequence[str] | None,
-    follow_links: bool | None,
-) -> list[RootSettings]:
-    """The roots to scan for these folders, with their settings. No folders means all."""
-    catalogue = context.catalogue
-    known = {root.path: root for root in catalogue.roots()}
-    own = [os.fsencode(folder) for folder in context.storage.own_folders]
-    chosen = {}
-    for path in [root_path(folder) for folder in folders] or [*known, catalogue.uploads]:
-        if is_within(path, catalogue.uploads):
-            chosen[catalogue.uploads] = RootSettings(catalogue.uploads)
-            continue
-        name = os.fsdecode(path)
-        if any(is_within(path, folder) for folder in own):
-            raise InputError(f"{name} is part of the library itself")
-        outer = max((other for other in known if is_within(path, other)), key=len, default=None)
-        if path not in known and not os.path.isdir(path):
-            if outer is None or not catalogue.folders_within(path):
-                is_file = os.path.exists(path)
-                raise InputError(
-                    f"{name} is not a folder" if is_file else f"no such folder: {name}"
-                )
-            # As a root of its own it would be offline for ever; its root can tell if it is gone.
-            chosen.setdefault(outer, known[outer])
-            continue
-        # A subfolder of a root starts with that root's settings.
-        root = replace(known[outer], path=path) if outer else RootSettings(path)
-        if exclude is not None:
-            root = replace(root, exclude=tuple(pattern for pattern in exclude if pattern.strip()))
-        if follow_links is not None:
-            root = replace(root, follow_links=follow_links)
-        chosen[path] = root
-    inner = {path: root for path, root in known.items() if any(is_within(path, c) for c in chosen)}
-    return [root for _, root in sorted((inner | chosen).items())]
-
-
-def index_roots(
-    context: Context, roots: list[RootSettings], extractor: Extractor, executor: Executor
+    plan: Plan,
+    extractor: Extractor,
+    executor: Executor,
+    *,
+    download: bool = False,
+    choose: Choose | None = None,
 ) -> IndexReport:
-    """Bring the catalogue up to date with `roots`. The caller holds the index lock."""
+    """Bring the catalogue up to date with the plan's targets. The caller is the one writer."""
     catalogue = context.catalogue
-    _save_roots(catalogue, roots)
-    own = [os.fsencode(folder) for folder in (context.storage.folder, *context.storage.own_folders)]
-    found = scan(catalogue, roots, own, context.progress)
-    _save_roots(catalogue, [replace(r, offline=r.path in found.offline_roots) for r in roots])
-    recorder = Recorder(context, found, None if extractor.batched else store_name(extractor))
+    save_roots(context, plan)
+    while (found := scan(context, plan.targets, download=download)).exchanges:
+        record_exchange(catalogue, found.exchanges[0])
+    _save_absences(context, plan, found)
+    if choose is not None:
+        chosen = set(choose([file.path for file in found.candidates]))
+        found.candidates = [file for file in found.candidates if file.path in chosen]
+    recorder = Recorder(context, found, None if extractor.batched else vectors_of(extractor))
     recorder.begin()
     try:
         _read(context, found.candidates, extractor, executor, recorder)
@@ -97,20 +59,37 @@ def index_roots(
         recorder.commit()
         raise
     recorder.finish()
-    _count_absent(catalogue, roots, found.report)
+    if context.derived.refill(executor):
+        catalogue.database.rows(NEW_REVISION)  # those photos may have been left off the maps
+    _count_absent(catalogue, plan.targets, found.report)
+    found.report.skipped += plan.excluded
     return found.report
 
 
-def _save_roots(catalogue: Catalogue, roots: list[RootSettings]) -> None:
-    changed = set(roots) - set(catalogue.roots())
-    rows = [
-        (root.path, json.dumps(root.exclude), root.follow_links, root.offline)
-        for root in changed
-        if root.path != catalogue.uploads
+def _save_absences(context: Context, plan: Plan, found: Scan) -> None:
+    for target in plan.targets:
+        path = target.root.path
+        if path in plan.roots and (
+            path in found.offline_roots or target == Target(target.root, path)
+        ):
+            plan.roots[path] = replace(target.root, offline=path in found.offline_roots)
+    save_roots(context, plan)
+    database = context.catalogue.database
+    before = dict(database.rows("SELECT * FROM offline_folders"))
+    now = {
+        path: reason
+        for path, reason in before.items()
+        if not any(target.covers(path) and not target.is_shallow for target in plan.targets)
+    } | found.offline_folders
+    if now != before:
+        with database.transaction() as connection:
+            connection.execute("DELETE FROM offline_folders")
+            connection.executemany("INSERT INTO offline_folders VALUES (?, ?)", now.items())
+            connection.execute(NEW_REVISION)
+    found.report.offline_folders = [
+        (context.catalogue.text_path(path), reason)
+        for path, reason in sorted(found.offline_folders.items())
     ]
-    if rows:
-        with catalogue.database.transaction() as connection:
-            connection.executemany("INSERT OR REPLACE INTO roots VALUES (?, ?, ?, ?)", rows)
 
 
 def _read(
@@ -122,9 +101,9 @@ def _read(
 ) -> None:
     if not files:
         return
-    executor.check_sees([_path(file) for file in files[:: 1 + len(files) // 200]])
+    executor.check_sees([file.path for file in files[:: 1 + len(files) // 200]])
     read = partial(
-        ingest,
+        read_photo,
         known=_hashes_of_like_size(context.catalogue, files),
         extractor=None if extractor.batched else extractor.name,
     )
@@ -152,16 +131,12 @@ def _read(
         outcomes = run_batches(
             executor,
             partial(read, memory=None),
-            ([_path(file)] for file, _ in heavy),
+            ([file.path] for file, _ in heavy),
             at_once=max(1, budget // max(needed for _, needed in heavy)),
-            patience=_PATIENCE_WITH_HEAVY_FILES,
+            timeout_factor=_TIMEOUT_FACTOR_FOR_HEAVY_FILES,
         )
         for (file, _), outcome in zip(heavy, outcomes, strict=True):
             record(file, outcome)
-
-
-def _path(file: Candidate) -> str:
-    return os.fsdecode(os.path.join(file.folder, file.name))
 
 
 def _batches(files: list[Candidate], workers: int) -> Iterator[list[str]]:
@@ -169,7 +144,7 @@ def _batches(files: list[Candidate], workers: int) -> Iterator[list[str]]:
     batch: list[str] = []
     size = 0
     for place, file in enumerate(files):
-        batch.append(_path(file))
+        batch.append(file.path)
         size += file.stamp[0]
         fair_share = (len(files) - place - 1) // (2 * workers)
         if len(batch) >= min(_BATCH_FILES, fair_share) or size >= _BATCH_BYTES:
@@ -178,21 +153,26 @@ def _batches(files: list[Candidate], workers: int) -> Iterator[list[str]]:
 
 
 def _hashes_of_like_size(catalogue: Catalogue, files: list[Candidate]) -> NDArray[np.bytes_]:
-    """The only known hashes that these files could have, sorted."""
+    """The only hashes that these files could have and that need no decoding, sorted."""
     rows = catalogue.database.rows(
         "SELECT hash FROM json_each(?) CROSS JOIN contents INDEXED BY contents_by_size"
-        " WHERE size = value AND decoder = ?",
+        " WHERE size = value AND decoder >= ?",
         [id_list({file.stamp[0] for file in files}), DECODER_VERSION],
     )
     return np.sort(np.frombuffer(b"".join(digest for (digest,) in rows), "S32"))
 
 
-def _count_absent(catalogue: Catalogue, roots: list[RootSettings], report: IndexReport) -> None:
-    folders = [id for root in roots for id, _, _ in catalogue.folders_within(root.path).values()]
+def _count_absent(catalogue: Catalogue, targets: list[Target], report: IndexReport) -> None:
+    folders = [
+        row.id
+        for target in targets
+        for row in catalogue.folders_within(target.start)
+        if target.covers(row.path)
+    ]
     counts = dict(
         catalogue.database.rows(
             "SELECT state, count(*) FROM files INDEXED BY files_out_of_reach WHERE state > 0"
-            " AND folder IN (SELECT value FROM json_each(?)) GROUP BY state",
+            f" AND folder {IN_LIST} GROUP BY state",
             [id_list(folders)],
         )
     )

@@ -3,19 +3,21 @@
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from imgsom.errors import LibraryError
 from imgsom.features import Extractor, Floats, Learned, checked_learn, checked_project
+from imgsom.library.maps.mosaic import MOSAIC
 from imgsom.library.maps.photo_map import LEARNED_PREFIX, PhotoMap, Training
 from imgsom.library.maps.probe import encode, measure_reaches
-from imgsom.library.storage.arrays import array_writer, release, save_arrays
+from imgsom.library.storage.arrays import Arrays, release
 from imgsom.library.storage.context import Context
-from imgsom.library.storage.database import Ids
-from imgsom.library.storage.derived import ensure_vectors, raw_vectors, runs, uneven_lengths
-from imgsom.library.storage.layout import file_name, sync_folder
+from imgsom.library.storage.database import Ids, runs
+from imgsom.library.storage.derived import uneven_lengths
+from imgsom.library.storage.kinds import vectors_of
+from imgsom.library.storage.layout import file_name
 from imgsom.library.workers.pool import Executor
 from imgsom.som import SOM, Grid, MapBlocks, map_in_threads, nearest_units
 
@@ -31,9 +33,6 @@ _MOST_ERROR_GROWTH = 1.3
 # Places are worth keeping while this share of the pictures already had one.
 _FAMILIAR_SHARE = 0.25
 
-Folders = tuple[Path, Path | None]
-"""Of a map's base and of its tail."""
-
 
 @dataclass(frozen=True)
 class _Placed:
@@ -43,15 +42,23 @@ class _Placed:
 
 
 class MapMaker:
-    """Writes new folders only. Nothing shows until the caller publishes them."""
+    """Writes new folders only, and nothing shows until the caller publishes them.
+
+    With `in_memory` it writes no map at all.
+    """
 
     def __init__(
-        self, context: Context, extractor: Extractor, executor: Executor | None = None
+        self,
+        context: Context,
+        extractor: Extractor,
+        executor: Executor | None = None,
+        *,
+        in_memory: bool = False,
     ) -> None:
         self.context = context
         self.extractor = extractor
         self.executor = executor
-        self.home = context.storage.maps / file_name(extractor.name)
+        self.in_memory = in_memory
 
     def train(
         self,
@@ -59,14 +66,17 @@ class MapMaker:
         chosen: dict[str, Any],
         old: PhotoMap | None = None,
         map_blocks: MapBlocks = map_in_threads,
-    ) -> Folders:
+    ) -> PhotoMap:
         """Learn the transform and the SOM anew, starting from the places of `old` if given."""
-        ensure_vectors(self.context, self.extractor, live, self.executor)
+        if not len(live := self._described(live)):
+            raise LibraryError(
+                "the stored pictures are gone, and no original is in reach to make them again"
+            )
         self.context.progress(f"Training the {self.extractor.name} map", 0, None)
         if old is not None:
             release(old.blocks[0].vectors)
         contents = self.context.catalogue.in_hash_order(live)
-        sample = raw_vectors(self.context, self.extractor, contents[:_LEARNED_FROM])
+        sample = self.context.derived.vectors(self.extractor, contents[:_LEARNED_FROM])
         learned = checked_learn(self.extractor, sample)
         del sample
         vectors = self._project(contents, learned)
@@ -76,6 +86,7 @@ class MapMaker:
             options = {name: options[name] for name in options.keys() & _GRID_OPTIONS}
             options["init"] = start
         som = SOM(**options).fit(vectors, map_blocks=map_blocks)
+        chosen = _lasting(chosen, som)
         placed = _Placed(contents, *nearest_units(vectors, som.codebook()))
         training = Training(chosen, len(contents), _mean_square(placed.errors))
         units = {
@@ -83,40 +94,38 @@ class MapMaker:
             "reaches": measure_reaches(vectors, som.codebook(), placed.cells, placed.errors),
             "neighbours": _neighbour_table(som.grid_),
         }
-        return self._write_base(units, learned, training, placed, lambda rows: vectors[rows]), None
+        return self._write_base(units, learned, training, placed, lambda rows: vectors[rows])
 
-    def follow(self, old: PhotoMap, live: Ids) -> Folders | None:
-        """`old` with exactly the pictures in `live`; None if it has them already."""
+    def extend(self, old: PhotoMap, live: Ids) -> PhotoMap:
+        """`old` with exactly the pictures in `live`, however long its tail gets. Never trains."""
+        added, removed = self._changes(old, live)
+        return self._with_tail(old, *self._place(old, added), removed)
+
+    def follow(self, old: PhotoMap, live: Ids) -> PhotoMap:
+        """`old` with exactly the pictures in `live`: with a new tail, merged, or trained again."""
         base = old.blocks[0]
-        is_kept = np.isin(base.contents, live, assume_unique=True)
-        added = np.setdiff1d(live, base.ascending, assume_unique=True)
-        removed = np.flatnonzero(~is_kept)
-        old_added = old.blocks[1].ascending if len(old.blocks) > 1 else added[:0]
-        if np.array_equal(added, old_added) and np.array_equal(removed, base.removed):
-            return None
+        added, removed = self._changes(old, live)
+        # The vectors of forgotten photos must not stay in the base.
+        must_merge = len(self.context.catalogue.known_among(base.contents[removed])) < len(removed)
+        old_added = old.blocks[1].ascending if old.tail else added[:0]
+        is_same = np.array_equal(added, old_added) and np.array_equal(removed, base.removed)
+        if is_same and not must_merge:
+            return old
         changes = len(added) + len(removed)
         training = replace(old.training, churn=old.training.churn + changes)
         if training.churn > _MOST_CHURN * training.pictures:
             return self.train(live, training.chosen, old)
 
-        vectors = old.vectors_of(added)
-        is_new = np.isnan(vectors[:, 0])
-        if is_new.any():
-            ensure_vectors(self.context, self.extractor, added[is_new], self.executor)
-            projected = self._project(added[is_new], old.learned)
-            if projected.shape[1] != vectors.shape[1]:
-                raise uneven_lengths(self.extractor)
-            vectors[is_new] = projected
-        tail = _Placed(added, *nearest_units(vectors, old.weights))
+        tail, vectors = self._place(old, added)
+        is_kept = np.ones(len(base.contents), bool)
+        is_kept[removed] = False
         errors = np.concatenate([base.errors[is_kept], tail.errors])
         misfits = _mean_square(errors) > _MOST_ERROR_GROWTH * training.squared_error
         if misfits and training.churn >= _LEAST_CHURN:
             return self.train(live, training.chosen, old)
-        if changes <= _LONGEST_TAIL * len(base.contents):
-            folder = self._new_folder()
-            save_arrays(folder, {"removed": removed})
-            _write_block(folder, old.weights, tail, lambda rows: vectors[rows])
-            return old.folder, folder
+        is_slight = changes <= max(_LONGEST_TAIL * len(base.contents), must_merge)
+        if is_slight and not must_merge:
+            return self._with_tail(old, tail, vectors, removed)
 
         kept = np.flatnonzero(is_kept)
 
@@ -128,21 +137,55 @@ class MapMaker:
             release(base.vectors)
             return merged
 
-        contents = np.concatenate([base.contents[kept], added])
+        contents = np.concatenate([base.contents[kept], tail.contents])
         placed = _Placed(contents, np.concatenate([base.cells[kept], tail.cells]), errors)
         weights = old.weights.reshape(*old.grid.shape, -1)
         units = {"weights": weights, "reaches": old.reaches, "neighbours": old.neighbours}
-        return self._write_base(units, old.learned, training, placed, merged_vectors), None
+        merged = self._write_base(units, old.learned, training, placed, merged_vectors)
+        if is_slight and (slots := old.arrays.get(MOSAIC)) is not None:
+            merged.arrays.save({MOSAIC: slots})  # deleting a photo must not shuffle the others
+        return merged
+
+    def _described(self, contents: Ids) -> Ids:
+        """Those of `contents` that have a vector by now. An offline photo's may be lost."""
+        lost = self.context.derived.ensure(
+            vectors_of(self.extractor), contents, self.executor, or_hold=self.in_memory
+        )
+        return np.setdiff1d(contents, lost, assume_unique=True) if len(lost) else contents
+
+    def _changes(self, old: PhotoMap, live: Ids) -> tuple[Ids, Ids]:
+        """The contents that the base lacks, and the rows that it has too many."""
+        base = old.blocks[0]
+        added = np.setdiff1d(live, base.ascending, assume_unique=True)
+        is_new = old.cells_of(added) < 0
+        added = np.union1d(added[~is_new], self._described(added[is_new]))
+        return added, np.flatnonzero(~np.isin(base.contents, live, assume_unique=True))
+
+    def _place(self, old: PhotoMap, added: Ids) -> tuple[_Placed, Floats]:
+        vectors = old.vectors_of(added)
+        is_new = np.isnan(vectors[:, 0])
+        if is_new.any():
+            projected = self._project(added[is_new], old.learned)
+            if projected.shape[1] != vectors.shape[1]:
+                raise uneven_lengths(self.extractor.name)
+            vectors[is_new] = projected
+        return _Placed(added, *nearest_units(vectors, old.weights)), vectors
+
+    def _with_tail(self, old: PhotoMap, placed: _Placed, vectors: Floats, removed: Ids) -> PhotoMap:
+        tail = self._new_arrays()
+        tail.save({"removed": removed})
+        _write_block(tail, old.weights, placed, lambda rows: vectors[rows])
+        return PhotoMap(self.extractor.name, old.arrays, tail)
 
     def _project(self, contents: Ids, learned: Learned) -> Floats:
         vectors, done = None, 0
         for run in runs(contents, _ROWS_AT_ONCE):
-            raw = raw_vectors(self.context, self.extractor, run)
+            raw = self.context.derived.vectors(self.extractor, run)
             projected = checked_project(self.extractor, raw, learned)
             if vectors is None:
                 vectors = np.empty((len(contents), projected.shape[1]), np.float32)
             if projected.shape[1] != vectors.shape[1]:
-                raise uneven_lengths(self.extractor)
+                raise uneven_lengths(self.extractor.name)
             vectors[done : done + len(run)] = projected
             done += len(run)
             self.context.progress(f"Mapping photos with {self.extractor.name}", done, len(contents))
@@ -156,24 +199,26 @@ class MapMaker:
         training: Training,
         placed: _Placed,
         vectors_at: Callable[[Ids], Floats],
-    ) -> Path:
-        folder = self._new_folder()
-        named = {LEARNED_PREFIX + name: array for name, array in learned.items()}
-        save_arrays(folder, units | named)
-        training.save(folder)
+    ) -> PhotoMap:
+        base = self._new_arrays()
+        base.save(units | {LEARNED_PREFIX + name: array for name, array in learned.items()})
+        training.save(base)
         weights = units["weights"]
-        _write_block(folder, weights.reshape(-1, weights.shape[-1]), placed, vectors_at)
-        return folder
+        _write_block(base, weights.reshape(-1, weights.shape[-1]), placed, vectors_at)
+        return PhotoMap(self.extractor.name, base)
 
-    def _new_folder(self) -> Path:
-        folder = self.home / secrets.token_hex(6)
-        folder.mkdir(parents=True)
-        sync_folder(self.home)
-        return folder
+    def _new_arrays(self) -> Arrays:
+        storage = self.context.storage
+        if self.in_memory:
+            return Arrays(storage, None)
+        folder = storage.maps / file_name(self.extractor.name) / secrets.token_hex(6)
+        with storage.writing():
+            folder.mkdir(parents=True)
+        return Arrays(storage, folder)
 
 
 def _write_block(
-    folder: Path, weights: Floats, placed: _Placed, vectors_at: Callable[[Ids], Floats]
+    block: Arrays, weights: Floats, placed: _Placed, vectors_at: Callable[[Ids], Floats]
 ) -> None:
     order = np.lexsort((placed.errors, placed.cells))
     contents, cells = placed.contents[order], placed.cells[order]
@@ -189,8 +234,8 @@ def _write_block(
     shape = len(order), weights.shape[1]
     steps = [np.empty(0, np.float32)]
     with (
-        array_writer(folder, "vectors", shape, np.float32) as write_vectors,
-        array_writer(folder, "codes", shape, np.int8) as write_codes,
+        block.writer("vectors", shape, np.float32) as write_vectors,
+        block.writer("codes", shape, np.int8) as write_codes,
     ):
         for run in runs(order, _ROWS_AT_ONCE):
             vectors = vectors_at(run)
@@ -198,8 +243,15 @@ def _write_block(
             write_vectors(vectors)
             write_codes(codes)
             steps.append(run_steps)
-    save_arrays(folder, arrays | {"steps": np.concatenate(steps)})
-    sync_folder(folder)
+    block.save(arrays | {"steps": np.concatenate(steps)})
+    block.finish()
+
+
+def _lasting(chosen: dict[str, Any], som: SOM) -> dict[str, Any]:
+    """The options as plain values. Weights to start from serve once, and leave their shape."""
+    if not isinstance(chosen.get("init", ""), str):
+        chosen = chosen | {"init": "auto", "shape": som.grid_.shape}
+    return {name: np.asarray(value).tolist() for name, value in chosen.items()}
 
 
 def _familiar_start(old: PhotoMap, contents: Ids, vectors: Floats) -> Floats | None:

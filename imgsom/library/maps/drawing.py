@@ -5,20 +5,20 @@ from numpy.typing import NDArray
 
 from imgsom.images import Picture, square, unpack
 from imgsom.images.picture import resize
-from imgsom.library.core import LibraryCore
-from imgsom.library.storage.blobs import PICTURES, PREVIEW_SIDE, PREVIEWS
 from imgsom.library.storage.database import Ids
+from imgsom.library.storage.derived import Derived
+from imgsom.library.storage.kinds import PICTURES, PREVIEW_SIDE, PREVIEWS
 
 BACKGROUND = (24, 24, 27)
 _CONTENTS_AT_ONCE = 8192
 
 
 def draw_slots(
-    library: LibraryCore, slots: Ids, side: int, *, background: tuple[int, int, int] = BACKGROUND
+    derived: Derived, slots: Ids, side: int, background: tuple[int, int, int]
 ) -> Picture:
     """(rows * side, columns * side, 3): the central square of each slot's picture.
 
-    `slots` holds content ids, and -1 where there is none. Originals are not read.
+    `slots` holds content ids, and -1 where there is none.
     """
     rows, columns = slots.shape
     canvas = np.empty((rows, side, columns, side, 3), np.uint8)
@@ -29,16 +29,16 @@ def draw_slots(
     at_once = max(1, _CONTENTS_AT_ONCE * PREVIEW_SIDE // max(side, PREVIEW_SIDE))
     for start in range(0, len(taken), at_once):
         places = taken[start : start + at_once]
-        found, squares = squares_of(library, slots.ravel()[places], side)
+        found, squares = _squares(derived, slots.ravel()[places], side)
         row, column = np.divmod(places[found], columns)
         canvas[row, :, column] = squares
     return canvas.reshape(rows * side, columns * side, 3)
 
 
-def squares_of(library: LibraryCore, contents: Ids, side: int) -> tuple[Ids, NDArray[np.uint8]]:
+def _squares(derived: Derived, contents: Ids, side: int) -> tuple[Ids, NDArray[np.uint8]]:
     """Which of `contents` are still stored, as places in it, and their (n, side, side, 3)."""
     is_tiny = side <= PREVIEW_SIDE
-    stored = library.context.storage.store(PREVIEWS if is_tiny else PICTURES).get(contents)
+    stored = derived.get(PREVIEWS if is_tiny else PICTURES, contents)
     found = np.flatnonzero([data is not None for data in stored])
     blobs = [data for data in stored if data is not None]
     if not blobs:

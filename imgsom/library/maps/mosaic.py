@@ -1,35 +1,30 @@
 """The mosaic of a map: built when first asked for, then only patched until the next merge."""
 
-import os
+from contextlib import suppress
 
 import numpy as np
 
 from imgsom.library.maps.photo_map import PhotoMap
-from imgsom.library.storage.arrays import release, save_arrays
+from imgsom.library.storage.arrays import release
 from imgsom.library.storage.context import Context
-from imgsom.library.storage.database import Ids
+from imgsom.library.storage.database import Ids, UnwritableError
 
 EMPTY = -1
+MOSAIC = "mosaic"
 _ASPECT = 1.5  # screens are wider than tall
 
 
 def mosaic_of(context: Context, photo_map: PhotoMap) -> Ids:
     """(rows, columns) of content ids, with EMPTY in the spare slots."""
     # Kept beside the base, so it goes when a merge or new training replaces that.
-    folder = photo_map.folder / "mosaic"
-    with context.lock(f"mosaic-{photo_map.extractor}"):
-        try:
-            old = np.load(folder / "slots.npy")
-        except FileNotFoundError:
-            old = None
+    with context.turn(f"mosaic-{photo_map.extractor}"):
+        old = photo_map.arrays.get(MOSAIC)
         slots = _patched(_built(context, photo_map) if old is None else old, photo_map)
         if old is None or not np.array_equal(slots, old):
-            try:
-                folder.mkdir(exist_ok=True)
-                save_arrays(folder, {"next": slots})
-                os.replace(folder / "next.npy", folder / "slots.npy")
-            except FileNotFoundError:
-                pass  # the base was replaced meanwhile, and nobody will ask for this again
+            del old
+            with suppress(UnwritableError):  # also if the base was replaced meanwhile
+                photo_map.arrays.save({MOSAIC: slots})
+            photo_map.arrays.hold(MOSAIC, slots.copy())
     return slots
 
 

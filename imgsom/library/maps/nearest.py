@@ -17,11 +17,8 @@ _ROWS_AT_ONCE = 1024
 
 class Nearest(NamedTuple):
     contents: Ids
-    """Nearest first; `distances` and `cells` go with them."""
+    """Nearest first; `distances` go with them."""
     distances: Floats
-    cells: Ids
-    unit: int
-    """The query's best-matching unit."""
 
 
 def nearest(
@@ -29,48 +26,34 @@ def nearest(
     vector: Floats,
     k: int,
     *,
-    rings: int | None = None,
     exact: bool = False,
     among: Ids | None = None,
 ) -> Nearest:
     """Up to `k` pictures by Euclidean distance, of all on the map or of the contents `among`."""
     vector = np.ascontiguousarray(vector, np.float32)
     is_small = photo_map.size <= max(_SCANNED_WHOLE, _ROWS_PER_MATCH * k)
-    is_probed = not (exact or is_small or rings is not None or among is not None)
-    if not is_probed:
-        unit = best_unit(photo_map, vector)
-        cells = None if rings is None else photo_map.grid.within(unit, rings)
+    is_probed = not (exact or is_small or among is not None)
     found = None
     for block in photo_map.blocks:
         if is_probed:
             is_full = found is not None and len(found.contents) == k
             bound = float(found.distances[-1]) ** 2 if found and is_full else np.inf
-            unit, rows = probe.run(vector, k, bound, photo_map.probed, block.probed)
+            rows = probe.run(vector, k, bound, photo_map.probed, block.probed)
         else:
-            rows = _scan(block, vector, k, cells, among)
+            rows = _scan(block, vector, k, among)
         # Measured again by one formula, so that a distance never depends on how it was found.
         squares = squared_distances(block.vectors.take(rows, axis=0), vector)
         order = np.lexsort((rows, squares))[:k]
         rows = rows[order]
-        part = Nearest(block.contents[rows], np.sqrt(squares[order]), block.cells[rows], unit)
+        part = Nearest(block.contents[rows], np.sqrt(squares[order]))
         found = part if found is None else _merged(found, part, k)
     assert found is not None
     return found
 
 
-def best_unit(photo_map: PhotoMap, vector: Floats) -> int:
-    return int(squared_distances(photo_map.weights, vector).argmin())
-
-
-def _scan(block: Block, vector: Floats, k: int, cells: Ids | None, among: Ids | None) -> Ids:
-    """The `k` nearest rows of all those in `cells` and `among`. Of equals, the first."""
-    if among is not None:
-        rows = np.sort(block.find(among)[1])
-        rows = rows if cells is None else rows[np.isin(block.cells[rows], cells)]
-    elif cells is not None:
-        rows = np.concatenate([block.live_rows(cell) for cell in cells])
-    else:
-        rows = np.flatnonzero(block.is_live)
+def _scan(block: Block, vector: Floats, k: int, among: Ids | None) -> Ids:
+    """The `k` nearest rows of all those in `among`. Of equals, the first."""
+    rows = np.flatnonzero(block.is_live) if among is None else np.sort(block.find(among)[1])
     if len(rows) <= k:
         return rows
     pieces = np.array_split(rows, -(-len(rows) // _ROWS_AT_ONCE))
@@ -82,6 +65,5 @@ def _scan(block: Block, vector: Floats, k: int, cells: Ids | None, among: Ids | 
 def _merged(first: Nearest, second: Nearest, k: int) -> Nearest:
     contents = np.concatenate([first.contents, second.contents])
     distances = np.concatenate([first.distances, second.distances])
-    cells = np.concatenate([first.cells, second.cells])
     best = np.argsort(distances, kind="stable")[:k]
-    return Nearest(contents[best], distances[best], cells[best], first.unit)
+    return Nearest(contents[best], distances[best])

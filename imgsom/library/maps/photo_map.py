@@ -3,20 +3,18 @@
 import json
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from imgsom.features import Floats, Learned
-from imgsom.library.maps.probe import Codes, Rows, Units
-from imgsom.library.storage.arrays import load_arrays, save_arrays
-from imgsom.library.storage.database import Ids
+from imgsom.library.maps.probe import Codes, Rows, Units, squared_distances
+from imgsom.library.storage.arrays import Arrays
+from imgsom.library.storage.database import NO_IDS, Ids
 from imgsom.som import SOM, Grid
 
 LEARNED_PREFIX = "learned-"
-_NO_IDS = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -31,29 +29,35 @@ class Training:
     churn: int = 0
     """Pictures added or removed by merges since."""
 
-    def save(self, folder: Path) -> None:
-        text = json.dumps(asdict(self)).encode()
-        save_arrays(folder, {"training": np.frombuffer(text, np.uint8)})
+    def save(self, arrays: Arrays) -> None:
+        arrays.save({"training": np.frombuffer(json.dumps(asdict(self)).encode(), np.uint8)})
+
+
+def _stored(name: str) -> Any:
+    """An attribute that holds no reference to its array, so that `Arrays.unmap` frees the file."""
+    return property(lambda self: self.arrays[name])
 
 
 class Block:
     """Vectors sorted by cell, and within a cell from the most typical to the least."""
 
-    def __init__(self, arrays: dict[str, NDArray[Any]]) -> None:
-        self.contents: Ids = arrays["contents"]
-        self.vectors: Floats = arrays["vectors"]
-        self.codes: Codes = arrays["codes"]
-        """With `steps`, a short form of the vectors: see `probing.encode`."""
-        self.steps: Floats = arrays["steps"]
-        self.cells: Ids = arrays["cells"]
-        self.errors: Floats = arrays["errors"]
-        """Each vector's distance from its unit."""
-        self.starts: Ids = arrays["starts"]
-        """Cell c has the rows from starts[c] up to starts[c + 1]."""
-        self.ascending: Ids = arrays["ascending"]
-        """The same contents sorted by id, and in `rows` the row of each."""
-        self.rows: Ids = arrays["rows"]
-        self.removed: Ids = _NO_IDS
+    contents: Ids = _stored("contents")
+    vectors: Floats = _stored("vectors")
+    codes: Codes = _stored("codes")
+    """With `steps`, a short form of the vectors: see `probe.encode`."""
+    steps: Floats = _stored("steps")
+    cells: Ids = _stored("cells")
+    errors: Floats = _stored("errors")
+    """Each vector's distance from its unit."""
+    starts: Ids = _stored("starts")
+    """Cell c has the rows from starts[c] up to starts[c + 1]."""
+    ascending: Ids = _stored("ascending")
+    """The same contents sorted by id, and in `rows` the row of each."""
+    rows: Ids = _stored("rows")
+
+    def __init__(self, arrays: Arrays, removed: Ids = NO_IDS) -> None:
+        self.arrays = arrays
+        self.removed = removed
         """Rows whose photos have left the results, ascending."""
 
     def __len__(self) -> int:
@@ -73,14 +77,14 @@ class Block:
         radii[filled] = self.errors[self.starts[filled + 1] - 1]
         return radii
 
-    @cached_property
+    @property
     def probed(self) -> Rows:
         return self.codes, self.steps, self.errors, self.radii, self.starts, self.removed
 
     def find(self, contents: Ids) -> tuple[Ids, Ids]:
         """Which of `contents` are here, as places in `contents`, and their rows."""
         if not len(self.contents):
-            return _NO_IDS, _NO_IDS
+            return NO_IDS, NO_IDS
         slots = np.minimum(self.ascending.searchsorted(contents), len(self.ascending) - 1)
         places = np.flatnonzero(self.ascending[slots] == contents)
         rows = self.rows[slots[places]]
@@ -96,38 +100,40 @@ class Block:
 class PhotoMap:
     """A large base, and a short tail of what was added and removed since it was written."""
 
-    def __init__(self, extractor: str, base: Path, tail: Path | None) -> None:
+    reaches: Floats = _stored("reaches")
+    """(units,): see `probe`."""
+    neighbours: Ids = _stored("neighbours")
+    """Each unit's row holds itself and the ring around it, with repeats at an edge."""
+
+    def __init__(self, extractor: str, base: Arrays, tail: Arrays | None = None) -> None:
         self.extractor = extractor
-        self.folder = base
+        self.arrays = base
+        self.tail = tail
         self.version = f"{base.name}-{tail.name}" if tail else base.name
         """Differs for any two states of a map, so it can key a cache."""
-        arrays = load_arrays(base)
-        self.training = Training(**json.loads(arrays["training"].tobytes()))
+        self.training = Training(**json.loads(base["training"].tobytes()))
         chosen = self.training.chosen
-        shape = arrays["weights"].shape[:-1]
+        shape = base["weights"].shape[:-1]
         self.grid = Grid(shape, chosen.get("topology", "rect"), chosen.get("wrap", False))
-        self.weights: Floats = arrays["weights"].reshape(self.grid.size, -1)
-        """(units, d)."""
-        self.reaches: Floats = arrays["reaches"]
-        """(units,): see `probing`."""
-        self.neighbours: Ids = arrays["neighbours"]
-        """Each unit's row holds itself and the ring around it, with repeats at an edge."""
-        self.learned: Learned = {
-            name.removeprefix(LEARNED_PREFIX): array
-            for name, array in arrays.items()
-            if name.startswith(LEARNED_PREFIX)
-        }
-        self.blocks = [Block(arrays)]
-        if tail is not None:
-            arrays = load_arrays(tail)
-            self.blocks[0].removed = arrays["removed"]
-            self.blocks.append(Block(arrays))
+        self.blocks = (
+            [Block(base, np.array(tail["removed"])), Block(tail)] if tail else [Block(base)]
+        )
         self.size = sum(len(block) for block in self.blocks)
 
     def __len__(self) -> int:
         return self.size
 
-    @cached_property
+    @property
+    def weights(self) -> Floats:
+        """(units, d)."""
+        return self.arrays["weights"].reshape(self.grid.size, -1)
+
+    @property
+    def learned(self) -> Learned:
+        names = (name for name in self.arrays.names() if name.startswith(LEARNED_PREFIX))
+        return {name.removeprefix(LEARNED_PREFIX): self.arrays[name] for name in names}
+
+    @property
     def probed(self) -> Units:
         return self.weights, self.reaches, self.blocks[0].radii, self.neighbours
 
@@ -148,12 +154,25 @@ class PhotoMap:
             counts -= np.bincount(block.cells[block.removed], minlength=self.grid.size)
         return counts
 
+    def counts_of(self, contents: Ids) -> Ids:
+        """(units,): how many of `contents` are in each cell."""
+        return np.bincount(self.cells_of(contents) + 1, minlength=self.grid.size + 1)[1:]
+
     def members(self, cell: int) -> Ids:
         """The contents in a cell, the most typical first."""
         parts = [(block, block.live_rows(cell)) for block in self.blocks]
         errors = np.concatenate([block.errors[rows] for block, rows in parts])
         contents = np.concatenate([block.contents[rows] for block, rows in parts])
         return contents[np.argsort(errors, kind="stable")]
+
+    def around(self, unit: int, rings: int) -> Ids:
+        """The contents in a cell and that many rings of cells around it, ascending."""
+        cells = self.grid.within(unit, rings).tolist()
+        parts = [block.contents[block.live_rows(cell)] for block in self.blocks for cell in cells]
+        return np.sort(np.concatenate(parts))
+
+    def best_unit(self, vector: Floats) -> int:
+        return int(squared_distances(self.weights, vector).argmin())
 
     def most_typical(self) -> Ids:
         """(units,): the content nearest to each unit in its cell, or -1 for an empty cell."""

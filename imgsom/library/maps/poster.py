@@ -7,9 +7,8 @@ from PIL import Image, ImageDraw
 
 from imgsom.errors import InputError
 from imgsom.images import Picture
-from imgsom.library.core import LibraryCore
-from imgsom.library.maps.drawing import BACKGROUND, draw_slots
-from imgsom.library.maps.photo_map import PhotoMap
+from imgsom.library.maps.drawing import BACKGROUND
+from imgsom.library.storage.database import Ids
 from imgsom.som import SOM
 
 LARGEST_SIZE = 16_000  # WebP ends at 16,383 pixels
@@ -17,10 +16,9 @@ _LARGEST_TILE = 256  # the stored pictures hold no more
 _VALLEY_TO_RIDGE = np.array([(250, 245, 225), (120, 190, 180), (40, 100, 150), (20, 25, 70)])
 
 
-def mosaic_poster(library: LibraryCore, photo_map: PhotoMap, size: int) -> Picture:
-    """Every picture in a square tile, with a longer side of at most `size` pixels."""
-    slots = library.mosaic(photo_map)
-    return draw_slots(library, slots, min(_scale(size, max(slots.shape)), _LARGEST_TILE))
+def tile_side(slots: Ids, size: int) -> int:
+    """Of each picture in a mosaic poster whose longer side is at most `size` pixels."""
+    return min(_scale(size, max(slots.shape)), _LARGEST_TILE)
 
 
 def u_matrix_poster(som: SOM, size: int) -> Picture:

@@ -14,7 +14,6 @@ import heapq
 import math
 import threading
 import time
-import types
 from collections.abc import Callable
 from typing import Any
 
@@ -85,7 +84,7 @@ def _dots(codes: Codes, vector: Floats) -> Floats:
     return np.asarray(np.einsum("ij,j->i", codes, vector), np.float32)
 
 
-# The same two for Numba, which has no `einsum`.
+# The same two for Numba, which has no `einsum`. `_Probe.compile` registers them.
 
 
 def _squared_distances_in_a_loop(rows: Floats, vector: Floats) -> Floats:
@@ -108,8 +107,8 @@ def _dots_in_a_loop(codes: Codes, vector: Floats) -> Floats:
     return dots
 
 
-def _probe(vector: Floats, k: int, bound: float, units: Units, block: Rows) -> tuple[int, Ids]:
-    """The best unit, and the rows that may be the `k` nearest within the squared distance `bound`.
+def _probe(vector: Floats, k: int, bound: float, units: Units, block: Rows) -> Ids:
+    """The rows that may be the `k` nearest within the squared distance `bound`.
 
     Scanning is bound by memory, so it reads the codes, which are a quarter of the bytes. The most
     that their rounding can hide gives each squared distance a floor and a ceiling.
@@ -150,7 +149,7 @@ def _probe(vector: Floats, k: int, bound: float, units: Units, block: Rows) -> t
                     found.append((floor, row))
                     heapq.heappushpop(ceilings, -max(0.0, floor + 2 * steps[row] * hidden))
                     bound = -ceilings[0]
-    return int(unit), np.array([row for floor, row in found if floor <= bound], np.int64)
+    return np.array([row for floor, row in found if floor <= bound], np.int64)
 
 
 class _Probe:
@@ -160,11 +159,11 @@ class _Probe:
     """
 
     def __init__(self) -> None:
-        self.run: Callable[..., tuple[int, Ids]] = self._interpret
+        self.run: Callable[..., Ids] = self._interpret
         self._seconds = 0.0
         self._once = threading.Lock()
 
-    def _interpret(self, *arguments: Any) -> tuple[int, Ids]:
+    def _interpret(self, *arguments: Any) -> Ids:
         started = time.perf_counter()
         result = _probe(*arguments)
         self._seconds += time.perf_counter() - started
@@ -173,8 +172,10 @@ class _Probe:
         return result
 
     def compile(self) -> None:
-        import numba
         from numba import types as of
+        from numba.extending import overload
+
+        from imgsom.compiling import compiled
 
         def read_only(dtype: Any, sides: int) -> Any:
             return of.Array(dtype, sides, "C", readonly=True)
@@ -183,14 +184,12 @@ class _Probe:
         ids = read_only(of.int64, 1)
         units = of.Tuple((table, row, row, read_only(of.int64, 2)))
         block = of.Tuple((read_only(of.int8, 2), row, row, row, ids, ids))
-        vectorise = numba.njit(fastmath={"reassoc", "contract"})
-        loops = {
-            "squared_distances": vectorise(_squared_distances_in_a_loop),
-            "_dots": vectorise(_dots_in_a_loop),
-        }
-        self.run = numba.njit(
-            (row, of.int64, of.float64, units, block), cache=True, nogil=True, error_model="numpy"
-        )(types.FunctionType(_probe.__code__, globals() | loops))
+        vectorised = {"fastmath": {"reassoc", "contract"}}
+        overload(squared_distances, vectorised, strict=False)(
+            lambda rows, vector: _squared_distances_in_a_loop
+        )
+        overload(_dots, vectorised, strict=False)(lambda codes, vector: _dots_in_a_loop)
+        self.run = compiled(_probe, (row, of.int64, of.float64, units, block), fastmath=False)
 
 
 probe = _Probe()

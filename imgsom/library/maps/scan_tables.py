@@ -1,36 +1,28 @@
 """A few bytes for every picture on a map, laid out for one quick scan of them all.
 
 A table is (pages, bytes, pictures) uint8, in the order of a block's rows, so that a page fits the
-processor's cache and arithmetic runs along the pictures. The base's table lies beside the base and
-goes with it; the short tail's is kept in memory.
+processor's cache and arithmetic runs along the pictures. It lies beside its block and goes with it.
 """
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from pathlib import Path
-from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from imgsom.features import Floats
 from imgsom.library.maps.photo_map import Block, PhotoMap
-from imgsom.library.storage.arrays import array_writer, release
-from imgsom.library.storage.blobs import PICTURES
+from imgsom.library.storage.arrays import Array, release
 from imgsom.library.storage.context import Context
-from imgsom.library.storage.database import Ids
-from imgsom.library.storage.derived import runs
+from imgsom.library.storage.database import NO_IDS, Ids, UnwritableError
+from imgsom.library.storage.kinds import Kind
 
 Bytes = NDArray[np.uint8]
-Pieces = Callable[[], Iterator[NDArray[Any]]]
 
 _PAGE = 1024
-_opened: WeakKeyDictionary[Block, dict[str, NDArray[Any]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -39,10 +31,10 @@ class Table:
     photo_map: PhotoMap
     name: str
     """Changes whenever `rows_of` would give other bytes for the same map."""
-    rows_of: Callable[[Ids], Bytes]
-    """(n, bytes) for one or more contents."""
-    prepare: Callable[[Ids], None] = lambda contents: None
-    """Called once with all the contents that `rows_of` is about to be asked for."""
+    source: Kind
+    """The derived data that `rows_of` reads."""
+    rows_of: Callable[[Block, slice], Bytes]
+    """(n, bytes) for some rows. Removed ones count too, since their files may come back."""
 
     def best(self, score: Callable[[Bytes], Floats], count: int, among: Ids | None) -> Ids:
         """Up to `count` contents with the lowest `score` of their columns, in no order."""
@@ -59,57 +51,55 @@ class Table:
                         score(page)[rows] if 4 * len(rows) > _PAGE else score(page[:, rows])
                     )
         if not contents:
-            return np.empty(0, np.int64)
+            return NO_IDS
         found = np.concatenate(contents)
         return found[np.argpartition(np.concatenate(scores), min(count, len(found)) - 1)[:count]]
 
     def open(self) -> list[tuple[Block, Bytes]]:
         """Each block that has pictures, with its pages. They are made on first use."""
-        tables = []
-        for block in filter(len, self.photo_map.blocks):
-            count, pages = -(-len(block.contents) // _PAGE), partial(self._pages, block)
-            tables.append(
-                (block, kept(self.context, self.photo_map, block, self.name, count, pages))
-            )
-        return tables
+        return [(block, self._pages(block)) for block in filter(len, self.photo_map.blocks)]
 
-    def _pages(self, block: Block) -> Iterator[Bytes]:
-        # Removed rows count too, since their files may come back; pruned ones never do.
-        removed = block.contents[block.removed]
-        pruned = self.context.storage.store(PICTURES).lacking(removed)
-        # Any kept picture stands in for them: they are never scored.
-        filler = block.contents[block.is_live.argmax()]
-        contents = np.where(np.isin(block.contents, pruned), filler, block.contents)
-        self.prepare(np.unique(contents))
-        for number, run in enumerate(runs(contents, _PAGE)):
-            self.context.progress("Preparing the search", number * _PAGE, len(contents))
-            yield np.pad(self.rows_of(run).T, ((0, 0), (0, _PAGE - len(run))), mode="edge")
+    def _pages(self, block: Block) -> Bytes:
+        if (pages := block.arrays.get(self.name)) is not None:
+            return pages
+        with self.context.turn(f"table-{self.source.name}"):
+            lost = self.context.derived.ensure(self.source, block.ascending)
+        count = -(-len(block.contents) // _PAGE)
+        # Blanks stand in for what is lost, and must not outlast its return.
+        return kept(
+            self.context, block, self.name, count, partial(self._made, block), save=not len(lost)
+        )
+
+    def _made(self, block: Block) -> Iterator[Bytes]:
+        for start in range(0, len(block.contents), _PAGE):
+            self.context.progress("Preparing the search", start, len(block.contents))
+            rows = self.rows_of(block, slice(start, start + _PAGE))
+            yield np.pad(rows.T, ((0, 0), (0, _PAGE - len(rows))), mode="edge")
             release(block.vectors)
 
 
 def kept(
-    context: Context, photo_map: PhotoMap, block: Block, name: str, count: int, make: Pieces
-) -> NDArray[Any]:
+    context: Context,
+    block: Block,
+    name: str,
+    count: int,
+    make: Callable[[], Iterator[Array]],
+    *,
+    save: bool = True,
+) -> Array:
     """The `count` arrays that `make` yields, stacked. They are made once for a block."""
-    arrays = _opened.setdefault(block, {})
-    if name not in arrays:
-        with context.lock(f"table-{photo_map.extractor}-{name}"):
-            if name not in arrays and block is photo_map.blocks[0]:
-                with suppress(FileNotFoundError):  # the base was replaced meanwhile
-                    arrays[name] = _saved(photo_map.folder / "tables", name, count, make)
-            if name not in arrays:
-                arrays[name] = np.stack(list(make()))
-    return arrays[name]
-
-
-def _saved(folder: Path, name: str, count: int, make: Pieces) -> NDArray[Any]:
-    path = folder / f"{name}.npy"
-    if not path.exists():
-        pieces = make()
-        first = next(pieces)
-        folder.mkdir(exist_ok=True)
-        with array_writer(folder, f"next-{name}", (count, *first.shape), first.dtype) as write:
-            for piece in chain([first], pieces):
-                write(piece)
-        os.replace(folder / f"next-{name}.npy", path)
-    return np.asarray(np.load(path, mmap_mode="r"))
+    if (found := block.arrays.get(name)) is not None:
+        return found
+    with context.turn(f"table-{name}"):
+        if save and block.arrays.get(name) is None:
+            pieces = make()
+            first = next(pieces)
+            with (
+                suppress(UnwritableError),  # also if the block was replaced meanwhile
+                block.arrays.writer(name, (count, *first.shape), first.dtype) as write,
+            ):
+                for piece in chain([first], pieces):
+                    write(piece)
+        if block.arrays.get(name) is None:
+            block.arrays.hold(name, np.stack(list(make())))
+    return block.arrays[name]

@@ -1,4 +1,4 @@
-"""Search by what a glance shows of a picture: its palette, or its layout.
+"""Search by colour palette or sketch.
 
 A rough score of every picture makes a shortlist, and the full distance ranks that.
 """
@@ -8,59 +8,70 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
-from imgsom.errors import LibraryError
 from imgsom.features import Floats
-from imgsom.features.palette import PALETTE_COLOURS, describe_palette
-from imgsom.features.sketch import describe_layout, rough_layouts
-from imgsom.images import unpack
-from imgsom.library.maps.photo_map import PhotoMap
+from imgsom.features.palette import (
+    PALETTE_COLOURS,
+    Wanted,
+    palette_distances,
+    rough_palette_distances,
+)
+from imgsom.features.sketch import Sketch, rough_layouts
+from imgsom.library.maps.photo_map import Block
 from imgsom.library.maps.scan_tables import Bytes, Table
-from imgsom.library.storage.context import Context
-from imgsom.library.storage.database import Ids
-from imgsom.library.storage.derived import derive, runs
+from imgsom.library.search.ranking import Candidates, Scope, shortlist
+from imgsom.library.storage.database import Ids, runs
+from imgsom.library.storage.kinds import COLOURS
 
-STORE = "glances-1"
-"""Raise the number whenever `_describe` changes."""
 _RANKED_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
-class Aspect:
+class Part:
+    """The palette, or the layout, among the bytes that are stored of a picture's colours."""
+
     name: str
-    part: slice
-    """Its bytes in a stored glance."""
+    columns: slice
     condense: Callable[[Bytes], Bytes]
     """From rows of those bytes to the rows that the rough score reads."""
 
-    def table(self, context: Context, photo_map: PhotoMap) -> Table:
-        return Table(
-            context,
-            photo_map,
-            f"{STORE}-{self.name}",
-            lambda contents: self.condense(self._rows(context, contents)),
-            partial(derive, context, STORE, _describe, stage="Noting colours and layouts"),
-        )
+    @property
+    def table_name(self) -> str:
+        return f"{COLOURS.name}-{self.name}"
 
-    def distances(
-        self, context: Context, measure: Callable[[Bytes], Floats], contents: Ids
-    ) -> Floats:
-        parts = [measure(self._rows(context, run)) for run in runs(contents, _RANKED_AT_ONCE)]
-        return np.concatenate([np.empty(0, np.float32), *parts])
+    def table(self, scope: Scope) -> Table:
+        def rows_of(block: Block, rows: slice) -> Bytes:
+            return self.condense(self.rows(scope, block.contents[rows]))
 
-    def _rows(self, context: Context, contents: Ids) -> Bytes:
-        rows = [row for row in context.storage.store(STORE).get(contents) if row]
-        if len(rows) < len(contents):
-            raise LibraryError("photos left the library during the search; try again")
-        return np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), -1)[:, self.part]
+        return Table(scope.context, scope.photo_map, self.table_name, COLOURS, rows_of)
+
+    def rows(self, scope: Scope, contents: Ids) -> Bytes:
+        return scope.context.derived.table(COLOURS, contents)[:, self.columns]
 
 
-PALETTE = Aspect("palette", slice(4 * PALETTE_COLOURS), lambda rows: rows)
-LAYOUT = Aspect("layout", slice(4 * PALETTE_COLOURS, None), rough_layouts)
+PALETTE = Part("palette", slice(4 * PALETTE_COLOURS), lambda rows: rows)
+LAYOUT = Part("layout", slice(4 * PALETTE_COLOURS, None), rough_layouts)
 
 
-def _describe(packed: bytes) -> bytes:
-    picture = unpack(packed, reduce=4)
-    if max(picture.shape) < 48:
-        picture = unpack(packed)
-    return describe_palette(picture).tobytes() + describe_layout(picture).tobytes()
+@dataclass(frozen=True)
+class ByColours:
+    part: Part
+    rough: Callable[[Bytes], Floats]
+    full: Callable[[Bytes], Floats]
+    own: frozenset[int] = frozenset()
+
+    @classmethod
+    def palette(cls, wanted: Wanted) -> "ByColours":
+        rough, full = partial(rough_palette_distances, wanted), partial(palette_distances, wanted)
+        return cls(PALETTE, rough, full)
+
+    @classmethod
+    def sketch(cls, canvas: NDArray[np.uint8]) -> "ByColours":
+        painted = Sketch(canvas)
+        return cls(LAYOUT, painted.rough_distances, painted.distances)
+
+    def candidates(self, scope: Scope, count: int) -> Candidates:
+        contents = np.sort(self.part.table(scope).best(self.rough, shortlist(count), scope.among))
+        parts = [self.full(self.part.rows(scope, run)) for run in runs(contents, _RANKED_AT_ONCE)]
+        return Candidates(contents, np.concatenate([np.empty(0, np.float32), *parts]), None)

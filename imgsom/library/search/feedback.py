@@ -1,17 +1,52 @@
 """More like these, less like those: a ranking learned from a few marked pictures."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from imgsom.features import Floats
+from imgsom.library.search.picture import Measure
+from imgsom.library.search.query import Query
+from imgsom.library.search.ranking import Candidates, Scope, shortlist
 
 _DISLIKE = -0.4
 _NOISE = 0.05
 _REACH = 1.0
 _PUSH = 0.5
-_MOST_LEADS = 4
+_MOST_SEEDS = 4
 
 
-class Taste:
+@dataclass(frozen=True)
+class ByFeedback:
+    """The marked pictures are left out of the results."""
+
+    query: Query | None
+    liked: list[Query]
+    disliked: list[Query]
+    measure: Measure
+
+    @property
+    def own(self) -> frozenset[int]:
+        asked = filter(None, [self.query, *self.liked, *self.disliked])
+        return frozenset[int]().union(*(one.own for one in asked))
+
+    def candidates(self, scope: Scope, count: int) -> Candidates:
+        space, unit = self.measure.space(scope, [self.query] if self.query else self.liked)
+        wanted = [self.query, *self.liked] if self.query else self.liked
+        vectors = np.array([space.vector(one) for one in wanted + self.disliked])
+        relevance = Relevance(vectors[: len(wanted)], vectors[len(wanted) :], space.spread())
+        moved, *others = relevance.seed_vectors()
+        count = shortlist(count - len(self.own)) + len(vectors)
+        found = [space.nearest(moved, count).contents]
+        found += [space.nearest(seed, count // len(others) // 2 + 1).contents for seed in others]
+        marked = [one.content for one in self.liked + self.disliked if one.content is not None]
+        contents = np.setdiff1d(np.concatenate(found), np.array(marked, np.int64))
+        if not len(contents):
+            return Candidates(contents, np.empty(0, np.float32), unit)
+        return Candidates(contents, relevance.distances(space.vectors_of(contents)), unit)
+
+
+class Relevance:
     """Kernel ridge regression through 1 at liked vectors (m, d) and below 0 at disliked ones.
 
     Unlike a single moved query, it can like two things that do not resemble each other.
@@ -30,16 +65,16 @@ class Taste:
         """(n,), above 0: about 0.4 at a liked picture, and 1 far from every marked one."""
         return np.asarray(np.exp(-self._likeness(vectors) @ self._weights), np.float32)
 
-    def leads(self) -> Floats:
+    def seed_vectors(self) -> Floats:
         """Where to look for candidates: Rocchio's moved query, then the most varied liked ones."""
         centre = self._liked.mean(axis=0)
         away = centre - self._disliked.mean(axis=0) if len(self._disliked) else 0
-        leads = [centre + _PUSH * away]
-        gaps = np.linalg.norm(self._liked - leads[0], axis=1)
-        while len(leads) <= _MOST_LEADS and gaps.max() > 0:
-            leads.append(self._liked[gaps.argmax()])
-            gaps = np.minimum(gaps, np.linalg.norm(self._liked - leads[-1], axis=1))
-        return np.array(leads, np.float32)
+        seeds = [centre + _PUSH * away]
+        gaps = np.linalg.norm(self._liked - seeds[0], axis=1)
+        while len(seeds) <= _MOST_SEEDS and gaps.max() > 0:
+            seeds.append(self._liked[gaps.argmax()])
+            gaps = np.minimum(gaps, np.linalg.norm(self._liked - seeds[-1], axis=1))
+        return np.array(seeds, np.float32)
 
     def _likeness(self, vectors: np.ndarray) -> np.ndarray:
         squares = np.square(vectors, dtype=np.float64).sum(axis=1, keepdims=True)

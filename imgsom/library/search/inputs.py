@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from numbers import Real
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,9 +26,9 @@ from imgsom.images import (
     read_stream,
     shrink,
 )
-from imgsom.library.indexing.read import digest_of
 from imgsom.library.search.query import Query, Source, find_photo, read_query
 from imgsom.library.storage.context import Context
+from imgsom.library.storage.originals import digest_of, is_on_disk, typed_path
 
 Colour = str | tuple[str, float | None]
 """Such as "#d22" or "teal"; with a share in per cent, "#d22:60" or ("#d22", 60)."""
@@ -38,8 +38,26 @@ Region = tuple[float, float, float, float]
 """Left, top, right and bottom, as fractions of the upright picture's sides."""
 
 MOST_COLOURS = 5
+MOST_MARKED = 200
 _LEAST_SHARE = 1e-3
 _LARGEST_DECODED = 4096
+
+
+def read_marks(
+    context: Context, more: Source | Iterable[Source], less: Source | Iterable[Source]
+) -> tuple[list[Query], list[Query]]:
+    """The liked and the disliked pictures, each given as one or as several."""
+    liked, disliked = _sources(more), _sources(less)
+    if (count := len(liked) + len(disliked)) > MOST_MARKED:
+        raise InputError(f"mark at most {MOST_MARKED} pictures, not {count:,}")
+    read = partial(read_query, context)
+    return list(map(read, liked)), list(map(read, disliked))
+
+
+def _sources(marks: Any) -> list[Source]:
+    is_picture = isinstance(marks, np.ndarray) and marks.ndim == 3
+    is_one = is_picture or isinstance(marks, str | bytes) or hasattr(marks, "read")
+    return [marks] if is_one or not isinstance(marks, Iterable) else list(marks)
 
 
 def read_colours(colours: str | Iterable[Colour]) -> Wanted:
@@ -95,10 +113,10 @@ def read_canvas(context: Context, sketch: Canvas) -> NDArray[np.uint8]:
             raise InputError("a sketch must be a uint8 array of shape (height, width, 3 or 4)")
         return np.pad(sketch, ((0, 0), (0, 0), (0, 4 - sketch.shape[2])), constant_values=255)
     if not isinstance(sketch, str | os.PathLike):
-        return context.decode_query(decode_canvas, (read_stream(sketch), ""))
-    name = os.fsdecode(sketch)
+        return context.pools.decode_query(decode_canvas, (read_stream(sketch), ""))
+    name = typed_path(sketch)
     try:
-        return context.decode_query(decode_canvas, (read_file(name), name))
+        return context.pools.decode_query(decode_canvas, (read_file(name), name))
     except ImageError as error:
         raise ImageError(f"{name}: {error}") from error
 
@@ -114,19 +132,21 @@ def read_region(context: Context, source: Source, region: Region) -> Query:
         read_query(context, source)  # refuses what is no picture
         return Query(packed=_cut(source, region))
     data = None
+    if isinstance(source, Query):
+        return Query(packed=_cut(source.picture(context), region), own=source.own)
     if isinstance(source, int | np.integer):
         name = find_photo(context, int(source)).path
     elif isinstance(source, str | os.PathLike):
-        name = os.fsdecode(source)
+        name = typed_path(source)
     else:
         name, data = str(getattr(source, "name", "")), read_stream(source)
     whole = read_query(context, source if data is None else io.BytesIO(data))
     longest = min(math.ceil(LONGEST_SIDE / min(right - left, bottom - top)), _LARGEST_DECODED)
     with suppress(ImageError):
-        data = read_file(name) if data is None else data
-        if whole.content in (None, context.catalogue.content_with(digest_of(data))):
+        data = read_file(name) if data is None and is_on_disk(name) else data
+        if data and whole.content in (None, context.catalogue.content_with(digest_of(data))):
             cut = partial(_decode_and_cut, region=region, longest=longest)
-            return Query(packed=context.decode_query(cut, (data, name)), own=whole.own)
+            return Query(packed=context.pools.decode_query(cut, (data, name)), own=whole.own)
     return Query(packed=_cut(whole.picture(context), region), own=whole.own)
 
 

@@ -4,20 +4,22 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from imgsom.images import DECODER_VERSION
-from imgsom.library.filters import Filter
-from imgsom.library.results import Photo
-from imgsom.library.storage.database import Ids, id_list
+from imgsom.library.results import OfflineFolder, Photo
+from imgsom.library.storage.database import IN_LIST, Ids, id_list
 from imgsom.library.storage.layout import Storage
+from imgsom.library.storage.originals import SEPARATOR, is_within
 from imgsom.library.storage.schema import MISSING, OFFLINE
 
-SEPARATOR = os.fsencode(os.sep)
 UPLOADS = b"uploads"
 """The stored path of the upload folder."""
+NEW_REVISION = "UPDATE revision SET number = number + 1"
+NEW_TOKEN = "UPDATE revision SET token = randomblob(16) RETURNING token"
+PATH_WITHIN = "(path = ? OR path >= ? AND path < ?)"
+"""SQL that takes `Catalogue.bounds`."""
 
 Stamp = tuple[int, float, float]
 """Size, time of last write, and time of last change: a file is reread when they differ."""
@@ -28,10 +30,6 @@ def stamp_of(status: os.stat_result) -> Stamp:
     return status.st_size, status.st_mtime, status.st_ctime
 
 
-def is_within(path: bytes, folder: bytes) -> bool:
-    return path == folder or path.startswith(folder.rstrip(SEPARATOR) + SEPARATOR)
-
-
 @dataclass(frozen=True)
 class RootSettings:
     path: bytes
@@ -40,12 +38,29 @@ class RootSettings:
     offline: bool = False
 
 
+class Place(NamedTuple):
+    """What tells a folder from another that later has its path."""
+
+    identity: str
+    is_mount: bool
+    volume: str | None = None
+    fingerprint: str | None = None
+
+
+class FolderRow(NamedTuple):
+    id: int
+    path: bytes
+    shelf: int
+    place: Place
+
+
 class Catalogue:
     def __init__(self, storage: Storage) -> None:
         self.database = storage.database
         self.uploads = os.fsencode(storage.uploads)
         self._home = os.path.join(os.fsencode(storage.folder), b"")
-        self._filtered = lru_cache(4)(lambda where, _revision: self._live_contents(where))
+
+    # Paths
 
     def stored_path(self, path: bytes) -> bytes:
         """Uploads are stored relative to the library, so that the library can be moved."""
@@ -55,8 +70,22 @@ class Catalogue:
         folder = self._home + folder if folder.startswith(UPLOADS) else folder
         return folder if name is None else folder.rstrip(SEPARATOR) + SEPARATOR + name
 
+    def text_path(self, folder: bytes, name: bytes | None = None) -> str:
+        return os.fsdecode(self.real_path(folder, name))
+
+    def bounds(self, path: bytes) -> list[bytes]:
+        """Of the stored paths at and below `path`."""
+        stored = self.stored_path(path)
+        stem = stored.rstrip(SEPARATOR)
+        return [stored, stem + SEPARATOR, stem + bytes([SEPARATOR[0] + 1])]
+
+    # The whole library
+
     def revision(self) -> int:
         return int(self.database.value("SELECT number FROM revision"))
+
+    def token(self) -> bytes:
+        return bytes(self.database.value("SELECT token FROM revision"))
 
     def roots(self) -> list[RootSettings]:
         rows = self.database.rows("SELECT * FROM roots ORDER BY path")
@@ -65,52 +94,89 @@ class Catalogue:
             for path, exclude, follow_links, offline in rows
         ]
 
-    def folders_within(self, path: bytes) -> dict[bytes, tuple[int, str, bool]]:
-        """Id, identity and whether it is a mount point, for `path` and every folder below it."""
-        stored = self.stored_path(path)
-        stem = stored.rstrip(SEPARATOR)
-        rows = self.database.rows(
-            "SELECT path, id, identity, is_mount FROM folders"
-            " WHERE path = ? OR path >= ? AND path < ?",
-            [stored, stem + SEPARATOR, stem + bytes([SEPARATOR[0] + 1])],
-        )
-        return {self.real_path(path): (id, identity, mount) for path, id, identity, mount in rows}
+    def folders_within(self, path: bytes) -> list[FolderRow]:
+        """`path` and every folder below it, those of drives that gave way to another included."""
+        return self._folders(PATH_WITHIN, self.bounds(path))
+
+    def folders_around(self, path: bytes) -> list[FolderRow]:
+        """Likewise, with the folders above it."""
+        above, stored = [], self.stored_path(path)
+        while stored != (stored := os.path.dirname(stored)):
+            above.append(stored)
+        marks = ", ".join("?" * len(above))
+        return self._folders(f"{PATH_WITHIN} OR path IN ({marks})", self.bounds(path) + above)
+
+    def _folders(self, condition: str, parameters: list[bytes]) -> list[FolderRow]:
+        rows = self.database.rows(f"SELECT * FROM folders WHERE {condition}", parameters)
+        return [
+            FolderRow(id, self.real_path(path), shelf, Place(*place))
+            for id, path, shelf, *place in rows
+        ]
+
+    def folder_ids(self, path: bytes) -> Ids:
+        return self.database.ids(f"SELECT id FROM folders WHERE {PATH_WITHIN}", self.bounds(path))
 
     def count(self, within: bytes | None = None) -> int:
         """Searchable files, in the whole library or below one folder."""
         if within is None:
             # A bare count is many times quicker than one with a condition.
             return int(self.database.value("SELECT count(*) FROM files")) - self.count_in(MISSING)
-        folders = id_list(id for id, _, _ in self.folders_within(within).values())
-        sql = "SELECT count(*) FROM files WHERE folder IN (SELECT value FROM json_each(?))"
-        return int(self.database.value(f"{sql} AND state < {MISSING}", [folders]))
+        sql = f"SELECT count(*) FROM files WHERE folder {IN_LIST}"
+        everything = self.database.value(sql, [id_list(self.folder_ids(within))])
+        return int(everything) - self.count_in(MISSING, within)
 
-    def count_in(self, state: int) -> int:
+    def count_in(self, state: int, within: bytes | None = None) -> int:
         """Files that are OFFLINE, or MISSING."""
-        sql = "SELECT count(*) FROM files WHERE state > 0 AND state = ?"
-        return int(self.database.value(sql, [state]))
+        sql = (
+            "SELECT count(*) FROM files INDEXED BY files_out_of_reach WHERE state > 0 AND state = ?"
+        )
+        if within is None:
+            return int(self.database.value(sql, [state]))
+        folders = id_list(self.folder_ids(within))
+        return int(self.database.value(f"{sql} AND folder {IN_LIST}", [state, folders]))
 
-    def live_contents(self, where: Filter | None = None) -> Ids:
-        """The contents of searchable files, ascending. Do not write to it."""
-        # A filter stays set while the user goes from photo to photo.
-        return self._filtered(where, self.revision()) if where else self._live_contents(None)
+    def offline_folders(self) -> list[OfflineFolder]:
+        rows = self.database.rows("SELECT path, reason FROM offline_folders ORDER BY path")
+        return [
+            OfflineFolder(os.fsdecode(path), reason, self.count_in(OFFLINE, path))
+            for path, reason in rows
+        ]
 
-    def _live_contents(self, where: Filter | None) -> Ids:
-        sql, parameters = f"FROM files WHERE state < {MISSING}", []
-        if where and where.folder:
-            folders = self.database.rows("SELECT id, path FROM folders")
-            kept = (id for id, path in folders if where.keeps_folder(self._text(path)))
-            sql += " AND folder IN (SELECT value FROM json_each(?))"
-            parameters.append(id_list(kept))
-        if where and (days := where.day_range()):
-            sql += " AND content IN (SELECT id FROM contents WHERE taken BETWEEN ? AND ?)"
-            parameters.extend(days)
-        if not (where and where.name):
-            return self.database.ids(f"SELECT content AS id {sql}", parameters)
-        with self.database.connection() as connection:
-            rows = connection.execute(f"SELECT content, name {sql}", parameters)
-            named = (content for content, name in rows if where.keeps_name(os.fsdecode(name)))
-            return np.unique(np.fromiter(named, np.int64))
+    def missing(self) -> list[str]:
+        rows = self.database.rows(
+            "SELECT path, name FROM files JOIN folders ON folder = folders.id"
+            f" WHERE state > 0 AND state = {MISSING}"
+        )
+        return sorted(self.text_path(*row) for row in rows)
+
+    def skipped(self, folders: Sequence[int] | Ids | None = None) -> list[tuple[str, str]]:
+        """Path and reason of everything that was skipped, or of that in `folders`."""
+        sql = (
+            "SELECT path, name, reason FROM skipped JOIN folders ON folder = folders.id"
+            " WHERE NOT is_cleared"
+        )
+        if folders is None:
+            rows = self.database.rows(sql)
+        else:
+            rows = self.database.rows(f"{sql} AND folder {IN_LIST}", [id_list(folders)])
+        return sorted((self.text_path(folder, name), reason) for folder, name, reason in rows)
+
+    # Contents
+
+    def live_contents(self) -> Ids:
+        """The contents of searchable files, ascending."""
+        return self.database.ids(f"SELECT content AS id FROM files WHERE state < {MISSING}")
+
+    def all_contents(self) -> Ids:
+        """Also those of missing files, and pictures from before an edit."""
+        return self.database.ids("SELECT id FROM contents")
+
+    def known_among(self, contents: Ids) -> Ids:
+        return self.database.ids(f"SELECT id FROM contents WHERE id {IN_LIST}", [id_list(contents)])
+
+    def hashes(self, contents: Ids) -> list[bytes | None]:
+        sql = "SELECT hash FROM json_each(?) LEFT JOIN contents ON contents.id = value"
+        return [digest for (digest,) in self.database.rows(sql, [id_list(contents)])]
 
     def in_hash_order(self, contents: Ids) -> Ids:
         """`contents` in an order that owes nothing to file names or to when they came."""
@@ -123,56 +189,68 @@ class Catalogue:
 
     def content_with(self, digest: bytes) -> int | None:
         content: int | None = self.database.value(
-            "SELECT id FROM contents WHERE decoder = ? AND hash = ?", [DECODER_VERSION, digest]
+            "SELECT id FROM contents WHERE hash = ?", [digest]
         )
         return content
 
+    def retire_ids(self, last: int) -> None:
+        """Never give out a content id up to `last`, which an older catalogue does not know of."""
+        sql = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'contents'"
+        if last > self.database.value(sql):
+            with self.database.transaction() as connection:
+                connection.execute("DELETE FROM sqlite_sequence WHERE name = 'contents'")
+                connection.execute("INSERT INTO sqlite_sequence VALUES ('contents', ?)", [last])
+
+    # Files
+
     def file_at(self, path: bytes) -> tuple[int, int, Stamp] | None:
-        """Id, content and stamp of the file that was indexed at exactly this path."""
+        """Id, content and stamp of the file that was last seen at exactly this path."""
         folder, name = os.path.split(path)
         rows = self.database.rows(
             "SELECT files.id, content, size, mtime, ctime FROM folders"
-            " JOIN files ON folder = folders.id WHERE path = ? AND name = ?",
+            " JOIN files ON folder = folders.id WHERE path = ? AND name = ? ORDER BY shelf",
             [self.stored_path(folder), name],
         )
         return (rows[0][0], rows[0][1], rows[0][2:]) if rows else None
 
     def photos(self, ids: Iterable[int] | Ids) -> list[Photo]:
-        """The searchable files among `ids`, by id."""
-        return self._photos("files.id", id_list(ids))
+        """The searchable files among `ids`, in that order."""
+        return self._photos("files.id", ids)
 
     def photos_showing(self, contents: Iterable[int] | Ids) -> dict[int, list[Photo]]:
         """Each content's searchable files: those in reach first, then the oldest."""
         found: dict[int, list[Photo]] = {}
-        photos = self._photos("content", id_list(contents))
-        for photo in sorted(photos, key=lambda photo: photo.offline):
+        wanted = dict.fromkeys(contents.tolist() if isinstance(contents, np.ndarray) else contents)
+        for photo in sorted(self._photos("content", wanted), key=lambda p: (p.offline, p.id)):
             found.setdefault(photo.content, []).append(photo)
         return found
 
-    def skipped(self, folders: Sequence[int] | None = None) -> list[tuple[str, str]]:
-        """Path and reason of everything that was skipped, or of that in `folders`."""
-        sql = "SELECT path, name, reason FROM skipped JOIN folders ON folder = folders.id"
-        if folders is None:
-            rows = self.database.rows(sql)
-        else:
-            sql += " WHERE folder IN (SELECT value FROM json_each(?))"
-            rows = self.database.rows(sql, [id_list(folders)])
-        return sorted((self._text(folder, name), reason) for folder, name, reason in rows)
-
-    def _photos(self, column: str, ids: str) -> list[Photo]:
+    def files_showing(self, contents: Ids) -> dict[int, list[tuple[int, str]]]:
+        """Likewise, but only their ids and paths, which is several times quicker."""
         rows = self.database.rows(
-            "SELECT files.id, path, name, content, width, height, format, files.size, taken, mtime,"
-            " state FROM files JOIN folders ON folder = folders.id"
-            " JOIN contents ON content = contents.id"
-            f" WHERE {column} IN (SELECT value FROM json_each(?)) AND state < {MISSING}"
-            " ORDER BY files.id",
-            [ids],
+            "SELECT content, files.id, folders.path, name FROM json_each(?) CROSS JOIN files"
+            f" ON content = value JOIN folders ON folder = folders.id WHERE state < {MISSING}"
+            " ORDER BY state, files.id",
+            [id_list(contents)],
+        )
+        found: dict[int, list[tuple[int, str]]] = {}
+        for content, id, folder, name in rows:
+            found.setdefault(content, []).append((id, self.text_path(folder, name)))
+        return found
+
+    def _photos(self, column: str, ids: Iterable[int] | Ids) -> list[Photo]:
+        rows = self.database.rows(
+            "SELECT files.id, folders.path, name, content, width, height, format, files.size,"
+            " taken, mtime, state, camera, exposure_time, f_number, iso,"
+            " (SELECT group_concat(tags.name, char(10)) FROM tags WHERE tags.hash = contents.hash)"
+            f" FROM json_each(?) CROSS JOIN files ON {column} = value"
+            " JOIN folders ON folder = folders.id JOIN contents ON content = contents.id"
+            f" WHERE state < {MISSING}",
+            [id_list(ids)],
         )
         photos = []
-        for id, folder, name, *facts, state in rows:
-            facts += state == OFFLINE, folder.startswith(UPLOADS)
-            photos.append(Photo(id, self._text(folder, name), *facts))
+        for id, folder, name, *facts, tags in rows:
+            facts[7:8] = facts[7] == OFFLINE, folder.startswith(UPLOADS)  # in place of the state
+            facts.append(tuple(sorted(tags.split("\n"))) if tags else ())
+            photos.append(Photo(id, self.text_path(folder, name), *facts))
         return photos
-
-    def _text(self, folder: bytes, name: bytes | None = None) -> str:
-        return os.fsdecode(self.real_path(folder, name))

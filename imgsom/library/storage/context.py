@@ -1,82 +1,58 @@
 """What the parts of an open library share."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
-from typing import TypeVar
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 
-from imgsom.errors import ImageError, InputError
 from imgsom.library.results import Progress
 from imgsom.library.storage.catalogue import Catalogue
-from imgsom.library.storage.layout import Storage
-from imgsom.library.workers.pool import Executor, Lost, Workers, run_batches, usable_cores
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-MOST_WORKERS = 256
+from imgsom.library.storage.database import UnwritableError
+from imgsom.library.storage.derived import Derived
+from imgsom.library.storage.layout import INDEX_LOCK, BusyError, Storage
+from imgsom.library.storage.migration import bring_up_to_date
+from imgsom.library.storage.photo_query import PhotoQuery
+from imgsom.library.workers.pools import Pools
 
 
 class Context:
     def __init__(
-        self, storage: Storage, progress: Progress, workers: int | None, *, isolates_queries: bool
+        self, folder: str | os.PathLike[str], pools: Pools, progress: Progress, *, create: bool
     ) -> None:
-        self.storage = storage
-        self.catalogue = Catalogue(storage)
+        self.storage = Storage(folder, create=create)
+        self.pools = pools
         self.progress = progress
-        self._isolates_queries = isolates_queries
-        self._size = usable_cores() if workers is None else _checked(workers)
-        self._pools: dict[tuple[str, int], Workers] = {}
-        self._guard = threading.Lock()
-
-    @contextmanager
-    def executor(
-        self, workers: int | None = None, scheduler: str | None = None
-    ) -> Iterator[Executor]:
-        """Where long jobs run: this machine's cores, or the Dask cluster at `scheduler`."""
-        if scheduler is not None:
-            from imgsom.library.workers.dask import Cluster
-
-            with Cluster(scheduler) as cluster:
-                yield cluster
-            return
-        pool = self._pool("jobs", self._size if workers is None else _checked(workers))
+        self.catalogue = Catalogue(self.storage)
+        self.query = PhotoQuery(self.catalogue)
+        self.derived = Derived(self.storage, self.catalogue, pools, progress)
         try:
-            yield pool
-        finally:
-            pool.rest()
+            bring_up_to_date(self.storage)
+            # A writer at work has reconciled already, and a read-only library cannot change.
+            with suppress(BusyError, UnwritableError):
+                if not self.derived.is_reconciled():
+                    with self.storage.lock(INDEX_LOCK, wait=False):
+                        self.derived.reconcile()
+        except BaseException:
+            self.close()
+            raise
 
-    def isolated(self, function: Callable[[Item], Result], item: Item) -> Result:
-        """Decode something in a worker, without queueing behind a long job."""
-        [result] = run_batches(self._pool("requests", 2), function, [[item]])
-        if isinstance(result, Lost):
-            raise ImageError(f"the decoder {result.reason}")
-        return result
+    def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[None]:
+        return self.storage.lock(name, wait=wait, waiting=self._waiting)
 
-    def decode_query(self, function: Callable[[Item], Result], item: Item) -> Result:
-        """In a worker if the library was opened `isolated`, so that a crash costs one query."""
-        return self.isolated(function, item) if self._isolates_queries else function(item)
+    def turn(self, name: str) -> AbstractContextManager[None]:
+        return self.storage.turn(name, self._waiting)
 
     @contextmanager
-    def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
-        waiting = partial(self.progress, "Waiting for other work on this library", 0, None)
-        with self.storage.lock(name, wait=wait, waiting=waiting):
+    def changing_photos(self) -> Iterator[None]:
+        """One writer at a time, who starts from derived data that matches the catalogue."""
+        with self.lock(INDEX_LOCK):
+            self.storage.make_subfolders()
+            self.derived.reconcile()
             yield
 
     def close(self) -> None:
-        for pool in self._pools.values():
-            pool.close()
-        self.storage.close()
+        self.pools.close()
+        self.derived.close()
+        self.storage.database.close()
 
-    def _pool(self, purpose: str, size: int) -> Workers:
-        with self._guard:
-            if (purpose, size) not in self._pools:
-                self._pools[purpose, size] = Workers(size)
-            return self._pools[purpose, size]
-
-
-def _checked(workers: int) -> int:
-    if not 1 <= workers <= MOST_WORKERS:
-        raise InputError(f"workers must be from 1 to {MOST_WORKERS}, not {workers}")
-    return workers
+    def _waiting(self) -> None:
+        self.progress("Waiting for other work on this library", 0, None)

@@ -1,111 +1,288 @@
-"""Whatever is computed from stored pictures: made once, on the workers, and kept."""
+"""The registry of derived data: it builds, versions, checks and deletes every kind."""
 
-from collections.abc import Callable, Iterator
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
+from itertools import chain, islice
+from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
+from numpy.typing import NDArray
 
-from imgsom.errors import ExtractorError, LibraryError
-from imgsom.features import Extractor, Floats, checked_extract, checked_extract_batch, get_extractor
-from imgsom.images import unpack
-from imgsom.library.storage.blobs import PICTURES
-from imgsom.library.storage.context import Context
-from imgsom.library.storage.database import Ids
+from imgsom.errors import ExtractorError, ImageError, LibraryError, NotFoundError
+from imgsom.features import Extractor, Floats
+from imgsom.images import read_file, render
+from imgsom.library.results import Damage, Progress
+from imgsom.library.storage.blobs import Store
+from imgsom.library.storage.catalogue import Catalogue
+from imgsom.library.storage.database import NO_IDS, Ids, distinct, runs
+from imgsom.library.storage.kinds import (
+    COMPARISONS,
+    PAIR_BASE,
+    PICTURES,
+    PREVIEWS,
+    Kind,
+    vectors_of,
+)
+from imgsom.library.storage.layout import Storage, file_name
+from imgsom.library.storage.originals import digest_of, is_on_disk
 from imgsom.library.workers.pool import Executor, Lost, run_batches
+from imgsom.library.workers.pools import Pools
 
+_HASHES = Kind("hashes")
+"""What each content id meant when data was stored under it, and the catalogue's token at key 0."""
 _BATCH = 32
+_ORIGINALS_AT_ONCE = 4
 _COMMIT_EVERY = 512
 _WORTH_A_WORKER = 100
+_COMPARED_AT_ONCE = 50_000
 
 
-def store_name(extractor: Extractor, version: int | None = None) -> str:
-    return f"vectors-{extractor.name}-{extractor.version if version is None else version}"
+class Derived:
+    """Whatever is lacking or damaged is made when it is asked for, from originals if need be."""
+
+    def __init__(
+        self, storage: Storage, catalogue: Catalogue, pools: Pools, progress: Progress
+    ) -> None:
+        self._storage = storage
+        self._catalogue = catalogue
+        self._pools = pools
+        self._progress = progress
+        self._stores: dict[str, Store] = {}
+        self._guard = threading.Lock()
+
+    def store(self, kind: Kind) -> Store:
+        return self._store(kind.name)
+
+    def close(self) -> None:
+        for store in list(self._stores.values()):
+            store.database.close()
+
+    # Building
+
+    def get(self, kind: Kind, contents: Ids) -> list[bytes | None]:
+        """In that order. None only for a forgotten photo, or an offline one whose data is lost."""
+        found = self.store(kind).get(contents)
+        if None in found:
+            lacking = np.flatnonzero([data is None for data in found])
+            self._build(kind, distinct(contents[lacking]), None, or_hold=True)
+            found = self.store(kind).get(contents)
+        return found
+
+    def table(self, kind: Kind, contents: Ids) -> NDArray[np.uint8]:
+        """(n, bytes) of a kind whose entries have one length; zeros where `get` gives None."""
+        rows = self.get(kind, contents)
+        if len(lengths := {len(row) for row in rows if row}) > 1:
+            raise uneven_lengths(kind.family.removeprefix("vectors-"))
+        blank = bytes(lengths.pop() if lengths else kind.length())
+        joined = bytearray().join(row or blank for row in rows)
+        return np.frombuffer(joined, np.uint8).reshape(len(rows), len(blank))
+
+    def picture(self, content: int) -> bytes:
+        [packed] = self.get(PICTURES, np.array([content]))
+        if packed is None:
+            raise NotFoundError("the library lacks this picture, and its original is out of reach")
+        return packed
+
+    def vectors(self, extractor: Extractor, contents: Ids) -> Floats:
+        """(n, d): the raw descriptors of one or more `contents`; zeros where `get` gives None."""
+        return self.table(vectors_of(extractor), contents).view(np.float32)
+
+    def ensure(
+        self, kind: Kind, contents: Ids, executor: Executor | None = None, *, or_hold: bool = True
+    ) -> Ids:
+        """Make what `contents` lack, and return those for which that is impossible.
+
+        Without `or_hold`, a full disk is an error, not a reason to keep the data in memory.
+        """
+        return self._build(kind, self.store(kind).lacking(contents), executor, or_hold=or_hold)
+
+    def add(
+        self, hashes: Mapping[int, bytes], made: Mapping[Kind, Mapping[int, bytes]], token: bytes
+    ) -> None:
+        """Store what was made of new contents, before the catalogue commits them and `token`."""
+        self.store(_HASHES).put({0: token, **hashes}.items())
+        for kind, items in made.items():
+            self.keep(kind, items, or_hold=False)
+            if 1 in hashes:  # a new library, so nothing older can be lacking
+                self.store(kind).mark(is_complete=True)
+
+    def keep(self, kind: Kind, items: Mapping[int, bytes], *, or_hold: bool = True) -> None:
+        self._delete_other_versions(kind)
+        self.store(kind).put(items.items(), or_hold=or_hold)
+
+    def _build(self, kind: Kind, contents: Ids, executor: Executor | None, *, or_hold: bool) -> Ids:
+        if not len(contents):
+            return NO_IDS
+        built = [NO_IDS]
+        with self._pools.executor() as local:
+            made = self._made(kind, contents, executor or local)
+            while batch := dict(islice(made, _BATCH if kind.make_batch else _COMMIT_EVERY)):
+                self.keep(kind, batch, or_hold=or_hold)
+                built.append(ids := np.fromiter(batch, np.int64))
+                # Forgotten while we worked: `reconcile` may have passed this store already.
+                if len(gone := np.setdiff1d(ids, self._catalogue.known_among(ids))):
+                    self.store(kind).erase(gone)
+                    self.store(kind).database.empty_log()
+        return np.setdiff1d(contents, np.concatenate(built))
+
+    def _made(self, kind: Kind, contents: Ids, executor: Executor) -> Iterator[tuple[int, bytes]]:
+        asked: deque[int] = deque()
+
+        def batches(source: Callable[[Ids], list[Any]], size: int) -> Iterator[list[Any]]:
+            for run in runs(contents, size):
+                inputs = dict(zip(run.tolist(), source(run), strict=True))
+                asked.extend(content for content, data in inputs.items() if data)
+                if batch := list(filter(None, inputs.values())):
+                    yield batch
+
+        pictures = batches(partial(self.get, PICTURES), _BATCH)
+        results: Iterator[bytes | Lost | None]
+        if kind == PICTURES:
+            # Always in workers, since a decoder may crash.
+            results = run_batches(
+                executor, _read_again, batches(self._originals, _ORIGINALS_AT_ONCE)
+            )
+        elif kind.make_batch:
+            results = chain.from_iterable(map(kind.make_batch, pictures))
+        elif kind.make and len(contents) >= _WORTH_A_WORKER:
+            results = run_batches(executor, kind.make, pictures)
+        else:
+            assert kind.make
+            results = map(kind.make, chain.from_iterable(pictures))
+        for done, result in enumerate(results, 1):
+            content = asked.popleft()
+            if isinstance(result, bytes):
+                yield content, result
+            elif isinstance(result, Lost) and kind != PICTURES:
+                raise LibraryError(f"{kind.stage}: a worker {result.reason}")
+            self._progress(kind.stage, done, len(contents))
+
+    def _originals(self, contents: Ids) -> list[tuple[list[str], bytes] | None]:
+        """For each, the files on disk that should have its bytes, and their hash."""
+        showing, hashes = self._catalogue.photos_showing(contents), self._catalogue.hashes(contents)
+        found = []
+        for content, digest in zip(contents.tolist(), hashes, strict=True):
+            paths = [photo.path for photo in showing.get(content, ()) if is_on_disk(photo.path)]
+            found.append((paths, digest) if paths and digest else None)
+        return found
+
+    # Deleting
+
+    def is_reconciled(self) -> bool:
+        if self.store(_HASHES).get([0]) == [self._catalogue.token()]:
+            return True
+        return not self._on_disk() and not self._catalogue.count()
+
+    def reconcile(self) -> None:
+        """Erase whatever is stored under an id that the catalogue lacks, or gives another meaning.
+
+        That follows forgetting, a killed run and a restored catalogue. The caller holds INDEX_LOCK.
+        """
+        if self.is_reconciled():
+            return
+        hashes, known = self.store(_HASHES), self._catalogue.all_contents()
+        others = [store for store in self._on_disk() if store is not hashes]
+        pairs = self.store(COMPARISONS)
+        listed = [hashes] if hashes.is_complete else [s for s in self._on_disk() if s is not pairs]
+        stale = np.setdiff1d(np.concatenate([NO_IDS, *(store.keys() for store in listed)]), known)
+        self._catalogue.retire_ids(int(stale.max(initial=0)))
+        unrecorded: dict[int, bytes] = {}
+        for run in runs(known, _COMPARED_AT_ONCE):
+            both = zip(run.tolist(), hashes.get(run), self._catalogue.hashes(run), strict=True)
+            differing = [(id, then, now) for id, then, now in both if now and then != now]
+            unrecorded.update((id, now) for id, _, now in differing)
+            stale = np.append(stale, np.array([id for id, then, _ in differing if then], np.int64))
+        for store in others:
+            keys = stale
+            if store is pairs:  # key 0, which holds the groups, always goes
+                keys = store.keys()
+                keys = keys[~np.isin(np.divmod(keys, PAIR_BASE), np.setdiff1d(known, stale)).all(0)]
+            store.erase(keys)
+            if unrecorded:
+                store.mark(is_complete=False)
+        hashes.erase(stale[stale > 0])
+        hashes.put([*unrecorded.items(), (0, self._catalogue.token())])
+        hashes.mark(is_complete=True)
+
+    def erase_forgotten(self) -> None:
+        """`reconcile`, leaving no trace in any store."""
+        self.reconcile()
+        kept = len(self._catalogue.all_contents())
+        for store in self._on_disk():
+            store.compact(kept)
+        for unfinished in self._storage.stores.glob("*.next*"):
+            unfinished.unlink()
+
+    def _delete_other_versions(self, kind: Kind) -> None:
+        if kind.version is None or self.store(kind).database.path.exists():
+            return
+        for store in self._on_disk():
+            family, _, version = unquote(store.database.path.stem).rpartition("-")
+            if family == kind.family and version.isdigit() and store is not self.store(kind):
+                with suppress(OSError):
+                    store.delete()
+
+    # Checking
+
+    def refill(self, executor: Executor | None = None) -> bool:
+        """Make again what a lost or mended store lacks. True if any picture came back."""
+        restored = False
+        for kind in (PICTURES, PREVIEWS):
+            if not self.store(kind).is_complete and len(live := self._catalogue.live_contents()):
+                lost = self.ensure(kind, live, executor, or_hold=False)
+                self.store(kind).mark(is_complete=not len(lost))
+                restored = restored or kind == PICTURES
+        return restored
+
+    def check(self, needed: list[Kind], *, repair: bool) -> list[Damage]:
+        """Verify every store, and that pictures, previews and the `needed` kinds lack nothing."""
+        problems = {}
+        for done, store in enumerate(stores := self._on_disk()):
+            self._progress("Checking stored data", done, len(stores))
+            if problem := store.problem():
+                problems[store] = problem
+                if repair:
+                    store.mend()
+        live, unrepaired = self._catalogue.live_contents(), set()
+        for kind in (PICTURES, PREVIEWS, *needed):
+            store = self.store(kind)
+            if (repair or store not in problems) and len(lacking := store.lacking(live)):
+                problems.setdefault(store, f"it lacks {len(lacking):,} of {len(live):,} entries")
+                if repair and len(lost := self.ensure(kind, lacking, or_hold=False)):
+                    problems[store] += f"; the originals of {len(lost):,} are out of reach"
+                    unrepaired.add(store)
+        return [
+            Damage(str(store.database.path), problem, repair and store not in unrepaired)
+            for store, problem in problems.items()
+        ]
+
+    def _store(self, name: str) -> Store:
+        with self._guard:
+            if name not in self._stores:
+                path = self._storage.stores / f"{file_name(name)}.sqlite"
+                self._stores[name] = Store(self._storage, path)
+            return self._stores[name]
+
+    def _on_disk(self) -> list[Store]:
+        paths = sorted(self._storage.stores.glob("*.sqlite"))
+        return [self._store(unquote(path.stem)) for path in paths]
 
 
-def runs(contents: Ids, length: int) -> Iterator[Ids]:
-    return (contents[start : start + length] for start in range(0, len(contents), length))
-
-
-def packed_pictures(context: Context, contents: Ids | list[int]) -> list[bytes]:
-    """The stored JPEGs of `contents`, in that order."""
-    pictures = context.storage.store(PICTURES).get(contents)
-    found = [picture for picture in pictures if picture is not None]
-    if len(found) < len(pictures):
-        raise LibraryError(f"stored pictures are gone from the library {context.storage.folder}")
-    return found
-
-
-def derive(
-    context: Context,
-    name: str,
-    function: Callable[[bytes], bytes],
-    contents: Ids,
-    stage: str,
-    executor: Executor | None = None,
-) -> None:
-    """Fill the store `name` with `function` of each content's stored JPEG, where it lacks it.
-
-    `function` runs in workers, so it must be importable or a `partial` of one that is.
-    """
-    lacking = context.storage.store(name).lacking(contents)
-    batches = (packed_pictures(context, run) for run in runs(lacking, _BATCH))
-    if len(lacking) < _WORTH_A_WORKER:
-        results = (function(packed) for batch in batches for packed in batch)
-        _keep(context, name, lacking, results, stage)
-        return
-    with context.executor() as local:
-        _keep(context, name, lacking, run_batches(executor or local, function, batches), stage)
-
-
-def ensure_vectors(
-    context: Context, extractor: Extractor, contents: Ids, executor: Executor | None = None
-) -> None:
-    """Store the raw descriptors that `contents` lack."""
-    name, stage = store_name(extractor), f"Describing photos with {extractor.name}"
-    if not extractor.batched:
-        derive(context, name, partial(_describe, name=extractor.name), contents, stage, executor)
-        return
-    lacking = context.storage.store(name).lacking(contents)
-    batches = (list(map(unpack, packed_pictures(context, run))) for run in runs(lacking, _BATCH))
-    rows = (row.tobytes() for batch in batches for row in checked_extract_batch(extractor, batch))
-    _keep(context, name, lacking, rows, stage, every=_BATCH)
-
-
-def raw_vectors(context: Context, extractor: Extractor, contents: Ids) -> Floats:
-    """(n, d): the stored raw descriptors of one or more `contents`, in that order."""
-    rows = [row or b"" for row in context.storage.store(store_name(extractor)).get(contents)]
-    if not all(rows):
-        raise LibraryError(f"stored vectors are gone from the library {context.storage.folder}")
-    if len(set(map(len, rows))) > 1:
-        raise uneven_lengths(extractor)
-    return np.frombuffer(bytearray().join(rows), np.float32).reshape(len(rows), -1)
-
-
-def uneven_lengths(extractor: Extractor) -> ExtractorError:
+def uneven_lengths(extractor: str) -> ExtractorError:
     return ExtractorError(
-        f"the extractor {extractor.name!r} gives vectors of different lengths;"
+        f"the extractor {extractor!r} gives vectors of different lengths;"
         " if it was changed, raise its version"
     )
 
 
-def _describe(packed: bytes, *, name: str) -> bytes:
-    return checked_extract(get_extractor(name), unpack(packed)).tobytes()
-
-
-def _keep(
-    context: Context,
-    name: str,
-    contents: Ids,
-    results: Iterator[bytes | Lost],
-    stage: str,
-    every: int = _COMMIT_EVERY,
-) -> None:
-    store, waiting = context.storage.store(name), []
-    for done, (content, result) in enumerate(zip(contents.tolist(), results, strict=True), 1):
-        if isinstance(result, Lost):
-            raise LibraryError(f"{stage}: a worker {result.reason}")
-        waiting.append((content, result))
-        context.progress(stage, done, len(contents))
-        if len(waiting) == every or done == len(contents):
-            store.put(waiting)
-            waiting.clear()
+def _read_again(original: tuple[list[str], bytes]) -> bytes | None:
+    paths, digest = original
+    for path in paths:
+        with suppress(ImageError):
+            if digest_of(data := read_file(path)) == digest:
+                return render((data, path))
+    return None

@@ -3,17 +3,19 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from imgsom.errors import LibraryError
-from imgsom.library.storage import schema
-from imgsom.library.storage.blobs import Store
-from imgsom.library.storage.database import Database
+from imgsom.library.storage.database import Database, UnwritableError
+from imgsom.library.storage.originals import root_path
+
+INDEX_LOCK = "index"
+"""Held by whoever changes which photos the library has."""
 
 _CATALOGUE = "catalogue.sqlite"
-_SUBFOLDERS = ("cache", "incoming", "locks", "maps", "stores", "uploads")
+_SUBFOLDERS = ("incoming", "locks", "maps", "stores", "uploads")
 
 
 class BusyError(Exception):
@@ -21,31 +23,24 @@ class BusyError(Exception):
 
 
 class Storage:
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(os.path.realpath(os.path.expanduser(folder)))
+    def __init__(self, folder: str | os.PathLike[str], *, create: bool) -> None:
+        self.folder = Path(os.fsdecode(root_path(folder)))
         self.own_folders = [self.folder / name for name in _SUBFOLDERS]
-        self.cache, self.incoming, self._locks, self.maps, self._store_folder, self.uploads = (
-            self.own_folders
-        )
+        self.incoming, self._locks, self.maps, self.stores, self.uploads = self.own_folders
         self.database = Database(self.folder / _CATALOGUE)
-        self._stores: dict[str, Store] = {}
-        self._stores_guard = threading.Lock()
-        try:
-            with self.writing():
-                self._open()
-        except BaseException:
-            self.close()
-            raise
+        self._looking = threading.Lock()
+        with self.writing():
+            if not self.database.path.exists():
+                if not create:
+                    raise LibraryError(
+                        f"there is no library at {self.folder}; `imgsom index` makes one"
+                    )
+                self._claim_folder()
 
-    def _open(self) -> None:
-        if not self.database.path.exists():
-            self._claim_folder()
-        is_current = schema.is_current(self.database)
+    def make_subfolders(self) -> None:
         for folder in self.own_folders:
-            folder.mkdir(mode=0o700, exist_ok=True)
-        if not is_current:
-            with self.lock("format"):
-                schema.migrate(self.database)
+            with suppress(OSError):  # a read-only library can still be searched
+                folder.mkdir(mode=0o700, exist_ok=True)
 
     def _claim_folder(self) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -55,24 +50,10 @@ class Storage:
         # imgsom deletes files in its own subfolders, so it must never adopt somebody else's.
         elif _CATALOGUE not in names and (taken := names.intersection(_SUBFOLDERS)):
             raise LibraryError(
-                f"{self.folder} is no imgsom library and already holds {min(taken)!r};"
-                " choose a new or empty folder"
+                f"{self.folder} holds {min(taken)!r} but no {_CATALOGUE}, so it is no imgsom"
+                " library; restore that file, or choose a new or empty folder"
             )
-
-    def store(self, name: str) -> Store:
-        """The store of this name, made on first use."""
-        with self._stores_guard:
-            if name not in self._stores:
-                store = Store(Database(self._store_folder / f"{file_name(name)}.sqlite"))
-                if not store.exists():
-                    with self.lock("format"):
-                        store.create()
-                self._stores[name] = store
-            return self._stores[name]
-
-    def stores(self) -> list[Store]:
-        """Every store on disk."""
-        return [self.store(unquote(path.stem)) for path in self._store_folder.glob("*.sqlite")]
+        self.database.create()
 
     @contextmanager
     def lock(
@@ -82,34 +63,46 @@ class Storage:
         from filelock import FileLock, Timeout
 
         lock = FileLock(self._locks / file_name(name), mode=0o600)
-        with self.writing():
-            while not lock.is_locked:
-                try:
-                    lock.acquire(timeout=0.2 if wait else 0, poll_interval=0.01)
-                except Timeout:
-                    if not wait:
-                        raise BusyError(name) from None
-                    if waiting:
-                        waiting()
-            try:
-                yield
-            finally:
-                lock.release()
+        while not lock.is_locked:
+            with self.writing(), suppress(Timeout):
+                lock.acquire(timeout=0.2 if wait else 0, poll_interval=0.01)
+            if not lock.is_locked and not wait:
+                raise BusyError(name)
+            if not lock.is_locked and waiting:
+                waiting()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def turn(self, name: str, waiting: Callable[[], object] | None = None) -> Iterator[None]:
+        """A lock that only saves doing work twice, so a read-only library does without."""
+        with ExitStack() as stack:
+            with suppress(UnwritableError):
+                stack.enter_context(self.lock(name, waiting=waiting))
+            yield
+
+    def is_indexing(self) -> bool:
+        """Whether any thread or process holds INDEX_LOCK."""
+        # Looking takes the lock for a moment, which another thread must not mistake for work.
+        try:
+            with self._looking, self.lock(INDEX_LOCK, wait=False):
+                return False
+        except BusyError:
+            return True
+        except UnwritableError:
+            return False
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Report a full or read-only disk as a LibraryError."""
+        """Report a full or read-only disk. Only writes to the library belong inside."""
         try:
             yield
         except OSError as error:
-            raise LibraryError(
+            raise UnwritableError(
                 f"cannot write to the library {self.folder}: {error.strerror or error}"
             ) from error
-
-    def close(self) -> None:
-        self.database.close()
-        for store in self._stores.values():
-            store.database.close()
 
 
 def file_name(text: str) -> str:

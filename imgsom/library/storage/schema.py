@@ -1,16 +1,10 @@
-"""The catalogue's tables, their version, and bringing an older catalogue up to date."""
-
-import os
-import sqlite3
-from contextlib import closing
-
-from imgsom.errors import LibraryError
-from imgsom.library.storage.database import Database
+"""The catalogue's tables, as one script for each format."""
 
 PRESENT, OFFLINE, MISSING = range(3)
 """The states of a file. All but MISSING are searchable."""
 
-_APPLICATION_ID = int.from_bytes(b"iSOM")
+FILE_DATE = "coalesce(taken, strftime('%Y-%m-%dT%H:%M:%S', {}, 'unixepoch', 'localtime'))"
+"""SQL for `files.date`, given the file's mtime."""
 
 _FIRST_FORMAT = """
 -- Paths and names are the file system's own bytes. Those of uploads are relative to the library.
@@ -81,40 +75,127 @@ CREATE TABLE revision (number INTEGER NOT NULL);
 INSERT INTO revision VALUES (0);
 """
 
-MIGRATIONS = [_FIRST_FORMAT]
+_SECOND_FORMAT = """
+CREATE TABLE next_folders (
+    id INTEGER PRIMARY KEY,
+    path BLOB NOT NULL,
+    -- 0 for a folder in place. Those of a drive that has given way to another share a number.
+    shelf INTEGER NOT NULL DEFAULT 0,
+    identity TEXT NOT NULL,  -- device and inode when it was last seen in place
+    is_mount INTEGER NOT NULL,
+    volume TEXT,  -- of roots and mount points only, like the next; see indexing/volumes.py
+    fingerprint TEXT,
+    UNIQUE (path, shelf)
+);
+INSERT INTO next_folders (id, path, identity, is_mount) SELECT * FROM folders;
+DROP TABLE folders;
+ALTER TABLE next_folders RENAME TO folders;
+CREATE TABLE offline_folders (path BLOB PRIMARY KEY, reason TEXT NOT NULL);
+INSERT INTO offline_folders SELECT path, 'not found' FROM roots WHERE offline;
+
+-- The columns from `width` on are the fields of `images.Facts`.
+CREATE TABLE next_contents (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    hash BLOB NOT NULL UNIQUE,  -- BLAKE3 of the whole file
+    decoder INTEGER NOT NULL,  -- the version that last read it
+    size INTEGER NOT NULL,
+    width INTEGER NOT NULL,
+    height INTEGER NOT NULL,
+    format TEXT NOT NULL,
+    taken TEXT,
+    subsecond REAL,
+    frames INTEGER NOT NULL DEFAULT 1,
+    truncated INTEGER NOT NULL DEFAULT 0,
+    camera TEXT,
+    exposure_time REAL,
+    f_number REAL,
+    iso INTEGER,
+    exposure_bias REAL,
+    has_position INTEGER NOT NULL DEFAULT 0,
+    has_caption INTEGER NOT NULL DEFAULT 0
+);
+INSERT INTO sqlite_sequence SELECT 'next_contents', seq FROM sqlite_sequence
+    WHERE name = 'contents';
+INSERT INTO next_contents (id, hash, decoder, size, width, height, format, taken)
+    SELECT * FROM contents;
+DROP TABLE contents;
+ALTER TABLE next_contents RENAME TO contents;
+CREATE INDEX contents_by_size ON contents (size);
+CREATE INDEX contents_by_decoder ON contents (decoder);
+
+-- What photos are filtered and sorted by, so that one index answers.
+ALTER TABLE files ADD COLUMN folded_name TEXT;
+ALTER TABLE files ADD COLUMN date TEXT;  -- taken, or else modified
+ALTER TABLE files ADD COLUMN is_dated INTEGER;  -- whether it is the date taken
+UPDATE files SET folded_name = folded(name), (date, is_dated) = (
+    SELECT coalesce(taken, strftime('%Y-%m-%dT%H:%M:%S', mtime, 'unixepoch', 'localtime')),
+        taken IS NOT NULL
+    FROM contents WHERE contents.id = content
+);
+CREATE INDEX files_by_name ON files (folded_name);
+CREATE INDEX files_by_date ON files (date, is_dated);
+CREATE INDEX files_by_size ON files (size);
+
+ALTER TABLE skipped ADD COLUMN is_cleared INTEGER NOT NULL DEFAULT 0;  -- by the user
+ALTER TABLE maps ADD COLUMN options TEXT;  -- JSON: what the user chose for training
+ALTER TABLE revision ADD COLUMN tags INTEGER NOT NULL DEFAULT 0;  -- rises when they change
+ALTER TABLE revision ADD COLUMN library TEXT;  -- tells this library from any other
+ALTER TABLE revision ADD COLUMN token BLOB;  -- new whenever contents come or go
+UPDATE revision SET library = lower(hex(randomblob(8))), token = randomblob(16);
+
+-- What the user said. A tag belongs to some bytes, wherever they lie.
+CREATE TABLE tags (
+    folded_name TEXT NOT NULL,
+    hash BLOB NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (folded_name, hash)
+) WITHOUT ROWID;
+CREATE INDEX tags_by_hash ON tags (hash);
+-- A label or the like belongs to one file, and goes when that file is forgotten.
+CREATE TABLE annotations (
+    file INTEGER NOT NULL REFERENCES files,
+    kind TEXT NOT NULL,
+    value NOT NULL,
+    PRIMARY KEY (file, kind)
+) WITHOUT ROWID;
+-- One row for each file that was shown when the user decided on a group. It outlives the file.
+CREATE TABLE verdicts (
+    decision BLOB NOT NULL,  -- shared by the rows of one group
+    kind TEXT NOT NULL,  -- of that group
+    file INTEGER NOT NULL,
+    hash BLOB NOT NULL,  -- of the file at that time
+    verdict TEXT NOT NULL,  -- keep, remove or dismissed
+    time REAL NOT NULL DEFAULT 0,
+    PRIMARY KEY (decision, file)
+) WITHOUT ROWID;
+CREATE INDEX verdicts_by_file ON verdicts (file);
+CREATE INDEX verdicts_by_hash ON verdicts (hash);
+
+-- Format 1 decided by hash. Each of its decisions now covers the files that are catalogued.
+CREATE TEMP TABLE decided AS
+    SELECT files.id AS file, hash, state, mtime, length(name) AS letters
+    FROM contents JOIN files ON content = contents.id
+    WHERE hash IN (SELECT first FROM decisions UNION SELECT second FROM decisions);
+CREATE INDEX temp.decided_by_hash ON decided (hash);
+INSERT INTO verdicts (decision, kind, file, hash, verdict)
+    SELECT substr(hash, 1, 16), 'identical', file, hash, CASE verdict
+        WHEN 'dismissed' THEN verdict WHEN CAST(file AS TEXT) THEN 'keep' ELSE 'remove' END
+    FROM decisions JOIN decided ON hash = first
+    WHERE first = second AND (verdict = 'dismissed'
+        OR verdict IN (SELECT CAST(file AS TEXT) FROM decided WHERE hash = first));
+-- Among edited copies, one file stood for its identical twins: the chosen one, or the oldest.
+CREATE TEMP TABLE shown (hash BLOB PRIMARY KEY, file INTEGER);
+INSERT OR IGNORE INTO shown SELECT hash, file FROM decided
+    ORDER BY file NOT IN (SELECT file FROM verdicts WHERE verdict = 'keep'),
+        state, mtime, letters, file;
+INSERT OR IGNORE INTO verdicts (decision, kind, file, hash, verdict)
+    SELECT CAST(hex(first) || verdict AS BLOB), 'copy', file, hash, CASE
+        WHEN verdict = 'dismissed' THEN verdict WHEN hash = first THEN 'keep' ELSE 'remove' END
+    FROM decisions JOIN shown ON hash IN (first, second) WHERE first != second;
+DROP TABLE decided;
+DROP TABLE shown;
+DROP TABLE decisions;
+"""
+
+MIGRATIONS = [_FIRST_FORMAT, _SECOND_FORMAT]
 """Script n takes format n to n + 1. A released script never changes: append another."""
-
-
-def is_current(database: Database) -> bool:
-    """Whether the catalogue is in today's format. Refuses a newer or foreign one, unwritten."""
-    version, application, tables = database.rows(
-        "SELECT *, (SELECT count(*) FROM sqlite_master)"
-        " FROM pragma_user_version, pragma_application_id"
-    )[0]
-    if tables and application != _APPLICATION_ID:
-        raise LibraryError(f"{database.path} is not an imgsom catalogue")
-    if version > len(MIGRATIONS):
-        raise LibraryError(
-            f"the library {database.path.parent} has format {version}, from a newer imgsom;"
-            f" this one reads up to format {len(MIGRATIONS)}. Upgrade imgsom to open it"
-        )
-    return bool(version == len(MIGRATIONS))
-
-
-def migrate(database: Database) -> None:
-    """Back the catalogue up, then run the scripts that it lacks in one transaction."""
-    if is_current(database):
-        return
-    version = database.value("PRAGMA user_version")
-    with database.connection() as connection, connection:
-        if version:
-            backup = database.path.with_name(f"catalogue-format-{version}.backup")
-            os.close(os.open(backup, os.O_CREAT | os.O_WRONLY, 0o600))
-            with closing(sqlite3.connect(backup)) as copy:
-                connection.backup(copy)
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.executescript(
-            f"BEGIN IMMEDIATE; {';'.join(MIGRATIONS[version:])};"
-            f" PRAGMA application_id = {_APPLICATION_ID};"
-            f" PRAGMA user_version = {len(MIGRATIONS)}; COMMIT;"
-        )

@@ -73,11 +73,11 @@ def run_batches(
     batches: Iterable[list[Item]],
     *,
     at_once: int | None = None,
-    patience: float = 1,
+    timeout_factor: float = 1,
 ) -> Iterator[Result | Lost]:
     """`function` of every item, in order, with a bounded number of batches under way."""
     task = pickle.dumps(function)
-    timeout = TIMEOUT_SECONDS * patience
+    timeout = TIMEOUT_SECONDS * timeout_factor
     under_way: deque[tuple[list[Item], Pending]] = deque()
 
     def finish_oldest() -> list[Any]:
@@ -174,7 +174,7 @@ class _Process:
             reply = self._exchange((None if task == self._task else task, batch))
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             self.stop()
-            # Or a broken installation would look like a folder of files that all crash.
+            # Raise, so that a broken installation is not reported as corrupt photos.
             if not self._is_ready and not self._was_killed and self._child.returncode > 0:
                 raise LibraryError(f"cannot start a worker with {sys.executable}") from error
             return Lost(f"took over {timeout:.0f} seconds" if self._was_killed else "crashed")

@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from imgsom.library import Library
-from imgsom.library.maps.photo_map import PhotoMap
-from imgsom.library.storage.database import Ids
+from imgsom.library import Ids, Library, PhotoMap
 from imgsom.server.background.jobs import Jobs, explained
 
 _PATIENCE_SECONDS = 0.25
@@ -21,7 +19,7 @@ _PAUSE_FACTOR = 6
 class Mosaic:
     def __init__(self, photo_map: PhotoMap, slots: Ids) -> None:
         self.version = photo_map.version
-        self.folder = photo_map.folder
+        self.extractor = photo_map.extractor
         self.slots = slots
         self._order = np.argsort(slots, axis=None)
 

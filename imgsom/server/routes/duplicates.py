@@ -8,7 +8,7 @@ from fastapi import APIRouter, Path
 from starlette.responses import HTMLResponse
 
 from imgsom.errors import NotFoundError
-from imgsom.library.duplicates.groups import Kind, Review, Status
+from imgsom.library import Kind, Review, Status
 from imgsom.server.cache import Cache
 from imgsom.server.cards import Card, cards
 from imgsom.server.http.replies import Json, page

@@ -90,7 +90,7 @@ def skipped(
     """The pictures that could not be indexed, or with `uploads` only the uploaded ones."""
     found = service.library.skipped()
     if uploads:
-        folder = service.library.context.storage.uploads
+        folder = service.library.uploads
         found = [skip for skip in found if Path(skip[0]).is_relative_to(folder)]
     return Json(Skipped(len(found), [Skip(*skip) for skip in found[offset:][:limit]]))
 

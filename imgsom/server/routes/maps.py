@@ -8,8 +8,7 @@ import numpy as np
 from fastapi import APIRouter, Path, Query, Response
 
 from imgsom.errors import NotFoundError
-from imgsom.library.core import extractor_named
-from imgsom.library.maps.photo_map import PhotoMap
+from imgsom.library import PhotoMap, extractor_named
 from imgsom.server.background.mosaics import Mosaic
 from imgsom.server.cards import Card, cards, url
 from imgsom.server.http.replies import JPEG, Json, jpeg
@@ -110,12 +109,13 @@ def cells(
     photo_map = service.library.map(extractor)
     typical, labels, heights = _columns(photo_map)
     wanted = range(photo_map.grid.size)[offset:][:limit]
-    showing = service.library.context.catalogue.photos_showing(typical[cell] for cell in wanted)
+    shown = service.library.photos_showing(np.array([typical[cell] for cell in wanted], np.int64))
+    showing = {photo.content: photo for photo in shown}
     found = []
     for cell in wanted:
         facts = cell, int(photo_map.counts[cell]), labels[cell], round(heights[cell], 5)
-        if photos := showing.get(typical[cell]):
-            found.append(CellState(*facts, photos[0].id, url(photos[0], "thumbnail")))
+        if photo := showing.get(typical[cell]):
+            found.append(CellState(*facts, photo.id, url(photo, "thumbnail")))
         else:
             found.append(CellState(*facts, None, None))
     grid = photo_map.grid

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from imgsom.errors import InputError
 from imgsom.images import LONGEST_SIDE
-from imgsom.library.core import extractor_named
+from imgsom.library import extractor_named
 from imgsom.server.cards import Card, cards, stamp
 from imgsom.server.http.limits import MAX_PAGE
 from imgsom.server.http.replies import JPEG, Json, jpeg
@@ -31,7 +31,7 @@ def photos(
     if len(wanted) > MAX_PAGE:
         raise InputError(f"ask for at most {MAX_PAGE:,} photos at once")
     mosaic = service.mosaics.kept(extractor_named(extractor).name, version)
-    return Json(cards(service.library.context.catalogue.photos(wanted), mosaic))
+    return Json(cards(service.library.photos_by_id(sorted(set(wanted))), mosaic))
 
 
 @router.get("/{id}", response_model=Card)

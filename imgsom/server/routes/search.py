@@ -10,7 +10,6 @@ from typing import Annotated, Any, TypeVar
 from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from imgsom.images import render
 from imgsom.library import Filter, Match
 from imgsom.server.http.limits import MAX_K
 from imgsom.server.http.multipart import Part, described, file_parts
@@ -115,8 +114,7 @@ async def preview(request: Request, service: Served) -> Response:
     """An outside picture of any format as a JPEG that a browser can show. Nothing is kept."""
 
     def shown(file: _Named) -> bytes:
-        source = file.getvalue(), file.name
-        return service.library.context.isolated(partial(render, longest=LARGE_SIDE), source)
+        return service.library.preview(file.getvalue(), file.name, LARGE_SIDE)
 
     return jpeg(await _with_file(request, service, shown))
 

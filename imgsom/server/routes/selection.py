@@ -9,10 +9,7 @@ from fastapi import APIRouter, Depends, Query
 from starlette.responses import StreamingResponse
 
 from imgsom.errors import InputError, NotFoundError
-from imgsom.library import Photo
-from imgsom.library.core import extractor_named
-from imgsom.library.maps.mosaic import EMPTY
-from imgsom.library.storage.database import Ids
+from imgsom.library import EMPTY, Ids, Photo, extractor_named
 from imgsom.server.archive import zipped
 from imgsom.server.background.mosaics import Mosaic
 from imgsom.server.cards import Card, cards
@@ -85,7 +82,7 @@ def _selection(
         if cell >= photo_map.grid.size:
             raise NotFoundError(f"the map has no cell {cell}")
         return Selection(photo_map.members(cell), library.photos_showing, mosaic)
-    return Selection(np.unique(numbers(ids)), library.context.catalogue.photos, mosaic)
+    return Selection(np.unique(numbers(ids)), library.photos_by_id, mosaic)
 
 
 Selected = Annotated[Selection, Depends(_selection)]

@@ -45,11 +45,20 @@ def test_index_similar_and_info_as_json(imgsom, tmp_path):
         (["similar", "absent.jpg"], "No such file"),
         (["similar", "a.jpg", "-k", "many"], "'-k'"),
         (["remove", "nowhere"], "not one of the library's folders"),
-        (["info", "--library", __file__], "cannot write to the library"),
+        (["index", "--library", __file__], "cannot write to the library"),
+        (["info", "--library", "mistyped"], "there is no library at"),
+        (["info", "--library", ""], "is empty"),
+        (["info", "--library="], "is empty"),
+        (["index", ""], "is empty"),
+        (["list", "--copy-to", ""], "is empty"),
+        (["list", "--order", "colour"], "unknown order"),
+        (["tag", "holiday", "--remove"], "photos or folders"),
+        (["tag", "holiday", __file__], "no photo at"),
         (["nonsense"], "No such command"),
     ],
 )
 def test_errors_take_one_line(imgsom, arguments, message):
+    imgsom("index")
     status, output, errors = imgsom(*arguments)
     assert (status > 0, output, errors.count("\n")) == (True, "", 1)
     assert message in errors

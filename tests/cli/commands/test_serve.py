@@ -58,7 +58,7 @@ def test_uploads_acknowledged_before_a_kill_are_indexed_at_the_next_start(tmp_pa
     files = [("files", (f"{number}.jpg", painted("red", number))) for number in range(5)]
     fill(tmp_path / "photos", 2)
     # Holding the index's lock keeps the server from getting to them before it is killed.
-    with imgsom.Library(tmp_path / "library") as library, library.context.lock("index"):
+    with imgsom.Library(tmp_path / "library") as library, library._context.lock("index"):
         with Server(tmp_path / "library") as server:
             assert len(server.client.post("/api/uploads", files=files).json()["saved"]) == 5
             server.process.kill()

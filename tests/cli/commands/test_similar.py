@@ -102,7 +102,7 @@ def test_filters(similar, query, arguments, expected):
         ("sketch.png --taken-from 2025 --taken-to 2024", "is after"),
         ("sketch.png --structure 2", "from 0"),
         ("absent.jpg", "absent.jpg"),
-        ("--colour red --library empty", "no photos yet"),
+        ("--colour red --library absent", "there is no library at"),
     ],
 )
 def test_errors_take_one_line(similar, arguments, cause):

@@ -51,7 +51,7 @@ def test_a_wrapped_hexagonal_map_gets_even_rows_by_default(library, capsys):
 )
 def test_a_mistake_is_named_and_keeps_the_old_map(library, capsys, options, message):
     with Library(library) as opened:
-        before = opened.map().folder
+        before = opened.map().version
         assert main(["train", "--library", library, *options.split()]) == 1
-        assert opened.map().folder == before
+        assert opened.map().version == before
     assert message in capsys.readouterr().err

@@ -115,8 +115,9 @@ def test_the_table_and_the_vectors_agree_with_the_map(library, tmp_path):
 def test_names_stay_text_in_a_spreadsheet(library, tmp_path, capfdbinary):
     places = library.export(tmp_path / "t.csv", extractor="rgb").places
     assert run(library, "export") == 0
-    assert capfdbinary.readouterr().out == (tmp_path / "t.csv").read_bytes()
-    text = (tmp_path / "t.csv").read_bytes().decode()
+    # Excel needs the byte-order mark, and a program that reads a pipe does not expect one.
+    assert b"\xef\xbb\xbf" + capfdbinary.readouterr().out == (tmp_path / "t.csv").read_bytes()
+    text = (tmp_path / "t.csv").read_bytes().decode("utf-8-sig")
     read = [row["path"] for row in csv.DictReader(io.StringIO(text, newline=""))]
     assert read == [place.path.replace("\udcff", "\\xff") for place in places]
     for delimiter in ",;":

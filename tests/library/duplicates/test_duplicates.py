@@ -11,8 +11,7 @@ from imgsom import Library, load_image
 from imgsom.cli import main
 from imgsom.errors import InputError, NotFoundError
 from imgsom.library import Group
-from imgsom.library.duplicates import edited as copy_search
-from imgsom.library.duplicates import redundant
+from imgsom.library.duplicates import edited, redundant
 from tests.copies.scenes import photo
 
 
@@ -58,9 +57,9 @@ def shelf(tmp_path, module_library):
     yield Shelf(tmp_path.resolve() / "photos", module_library)
     for root in module_library.info().roots:
         module_library.remove(root.path)
-    for (id,) in module_library.context.catalogue.database.rows("SELECT id FROM files"):
+    for (id,) in module_library._context.catalogue.database.rows("SELECT id FROM files"):
         module_library.delete_upload(id)
-    module_library.context.catalogue.database.rows("DELETE FROM decisions")
+    module_library._context.catalogue.database.rows("DELETE FROM verdicts")
 
 
 def test_identical_files_and_copies_are_kept_apart_with_the_keeper_first(shelf):
@@ -118,8 +117,8 @@ def test_frames_of_a_still_scene_are_told_apart_by_their_dates(shelf):
 
 
 def test_a_later_run_compares_only_new_pairs(shelf, monkeypatch):
-    compared, verify = [], copy_search._verify
-    monkeypatch.setattr(copy_search, "_verify", lambda item: compared.append(1) or verify(item))
+    compared, verify = [], edited._verify
+    monkeypatch.setattr(edited, "_verify", lambda item: compared.append(1) or verify(item))
     shelf.save("a.jpg"), shelf.save("b.jpg", shrink=2)
     assert (len(shelf.index().duplicates()), len(compared)) == (1, 1)
     shelf.save("c.jpg", "rocket"), shelf.save("d.jpg", "rocket", shrink=2)
@@ -127,7 +126,7 @@ def test_a_later_run_compares_only_new_pairs(shelf, monkeypatch):
 
 
 def test_workers_give_the_same_groups(shelf, monkeypatch):
-    monkeypatch.setattr(copy_search, "_WORTH_A_WORKER", 0)
+    monkeypatch.setattr(edited, "_WORTH_A_WORKER", 0)
     paths = [shelf.save("a.jpg"), shelf.save("b.jpg", shrink=2)]
     assert shelf.index().duplicates() == [Group("copy", paths)]
 
@@ -172,7 +171,8 @@ def test_a_copy_group_keeps_the_file_that_the_identical_group_keeps(shelf):
         Group("identical", [second, first]),
         Group("copy", [second, small]),
     ]
-    assert library.redundant(accept="identical").paths == [first, small]
+    # The first was kept among the copies, and that protects it among its twins too.
+    assert library.redundant(accept="identical").paths == [small]
 
 
 @pytest.mark.parametrize("status", ["confirmed", "dismissed"])
@@ -238,7 +238,7 @@ def test_nothing_is_listed_when_a_file_changed_after_indexing(shelf, mishap, vic
     MISHAPS[mishap](paths[victim], paths[1 - victim])
     assert library.redundant(accept="identical").paths == []
     # Also when it happens between finding the groups and checking them.
-    assert redundant.find_redundant(library.context, reviews, "identical").paths == []
+    assert redundant.find_redundant(library._context, reviews, "identical").paths == []
 
 
 def test_a_keeper_that_changes_while_others_are_hashed_is_noticed(shelf, monkeypatch):
@@ -269,7 +269,7 @@ def test_an_upload_or_a_link_never_stands_in_for_an_original(shelf):
     os.symlink(outside, shelf.path("link.jpg"))
     with open(outside, "rb") as file:
         shelf.library.save_upload("upload.jpg", file)
-    shelf.library.index(shelf.library.context.storage.uploads, extractor="grey")
+    shelf.library.index(shelf.library.uploads, extractor="grey")
     original = shelf.save("original.jpg")
     os.utime(original, (4e9, 4e9))
     [group] = shelf.index().duplicates()
@@ -291,13 +291,13 @@ def test_between_finds_what_is_on_both_sides(shelf):
     train, test = shelf.path("train"), shelf.path("train-test")
     same = [shelf.save("train/a.jpg"), shelf.save("train-test/a.jpg")]
     shelf.save("elsewhere/a.jpg")
-    edited = [shelf.save("train/b.jpg", "rocket", 2), shelf.save("train-test/b.jpg", "rocket")]
+    resized = [shelf.save("train/b.jpg", "rocket", 2), shelf.save("train-test/b.jpg", "rocket")]
     shelf.save("train/c.jpg", "chelsea"), shelf.save("train/d.jpg", "chelsea", 2)
     os.symlink(linked := shelf.save("train/e.jpg", "camera"), shelf.path("train-test/e.jpg"))
     assert shelf.index().duplicates(between=(train, test)) == [
         Group("identical", same),
         Group("identical", [linked, shelf.path("train-test/e.jpg")]),
-        Group("copy", edited),
+        Group("copy", resized),
     ]
     with pytest.raises(InputError, match="no photos in"):
         shelf.library.duplicates(between=(train, shelf.path("typo")))

@@ -14,18 +14,18 @@ import pytest
 
 import imgsom
 from imgsom.library.indexing import run as indexing
-from imgsom.library.indexing.read import ingest
+from imgsom.library.indexing.read import read_photo
 from imgsom.library.workers import pool as workers
 from tests.photos import COMMAND, fill, ids_by_path, put, run
 
 
-def treacherous_ingest(path, **options):
+def treacherous_read_photo(path, **options):
     if "crash" in os.path.basename(path):
         os.kill(os.getpid(), signal.SIGKILL)
     if "hang" in os.path.basename(path):
         time.sleep(600)
     print("chatter that must not reach the parent's pipe", flush=True)
-    return ingest(path, **options)
+    return read_photo(path, **options)
 
 
 def test_a_decoder_that_crashes_or_hangs_costs_that_one_file(library, photos, monkeypatch):
@@ -33,7 +33,7 @@ def test_a_decoder_that_crashes_or_hangs_costs_that_one_file(library, photos, mo
     put(photos / "0003 crash.jpg", 100)
     put(photos / "0011 hang.jpg", 101)
     with monkeypatch.context() as patch:
-        patch.setattr(indexing, "ingest", treacherous_ingest)
+        patch.setattr(indexing, "read_photo", treacherous_read_photo)
         patch.setattr(workers, "TIMEOUT_SECONDS", 3)
         report = library.index(photos)
     assert report.added == 20
@@ -76,7 +76,7 @@ def assert_whole(folder, photos):
         ids = ids_by_path(library)
         assert sorted(ids) == list(map(str, paths))
         assert len(library.map()) == len(paths)
-        assert library.context.catalogue.database.value("PRAGMA integrity_check") == "ok"
+        assert library._context.catalogue.database.value("PRAGMA integrity_check") == "ok"
         for path in paths[:: 1 + len(paths) // 60]:
             [match] = library.similar(imgsom.load_image(path), k=1)
             assert match.id == ids[str(path)]
@@ -171,6 +171,6 @@ def test_a_lost_map_is_rebuilt(library, photos):
     paths = fill(photos, 10)
     library.index(photos)
     expected = library.similar(paths[0])
-    (library.map().folder / "vectors.npy").write_bytes(b"")
+    (library.map().arrays.folder / "vectors.npy").write_bytes(b"")
     with imgsom.Library(library.folder) as reopened:
         assert reopened.similar(paths[0]) == expected

@@ -16,7 +16,7 @@ from imgsom.features import DEFAULT_EXTRACTOR, get_extractor
 from imgsom.library.indexing import record as recording
 from imgsom.library.indexing import run as indexing
 from imgsom.library.indexing import scan
-from imgsom.library.storage import catalogue
+from imgsom.library.storage.kinds import PICTURES, PREVIEWS, vectors_of
 from tests.photos import fill, ids_by_path, put
 
 
@@ -58,7 +58,7 @@ def test_the_revision_shows_each_batch_of_files_even_if_all_are_alike(library, p
         put(photos / f"{name}.jpg", 1)
     monkeypatch.setattr(recording, "_COMMIT_SECONDS", -1)
     library.index(photos)
-    assert library.revision() == 3
+    assert library.revision() == 1 + 3  # the root, then each file
 
 
 def test_an_edit_that_keeps_size_and_mtime_is_seen(library, photos):
@@ -124,7 +124,7 @@ def test_an_unmounted_subfolder_is_offline_and_an_emptied_one_is_not(library, ph
 def test_strays_in_a_mount_point_do_not_make_its_drive_look_present(library, photos, tmp_path):
     fill(photos / "nas", 2)
     library.index(photos)
-    with library.context.catalogue.database.transaction() as connection:
+    with library._context.catalogue.database.transaction() as connection:
         sql = "UPDATE folders SET is_mount = 1 WHERE path = ?"  # mounting would need privileges
         connection.execute(sql, [os.fsencode(photos / "nas")])
     (photos / "nas").rename(tmp_path / "away")
@@ -155,7 +155,7 @@ def test_naming_a_deleted_subfolder_does_not_make_it_an_offline_root(library, ph
     fill(photos / "gone", 2, first=10)
     library.index(photos)
     shutil.rmtree(photos / "gone")
-    assert counts(library.index(photos / "gone")) == {"unchanged": 1, "missing": 2}
+    assert counts(library.index(photos / "gone")) == {"missing": 2}
     assert [root.path for root in library.info().roots] == [str(photos)]
 
 
@@ -172,8 +172,8 @@ def test_only_prune_forgets(library, photos, tmp_path, reads):
     assert counts(library.index()) == {"moved": 1, "unchanged": 2, "missing": 1}
     assert (ids_by_path(library)[str(back)], sum(reads)) == (id, 0)
     assert library.forgettable() == library.prune() == imgsom.library.Forgettable(1, 1)
-    for store in library.context.storage.stores():
-        assert store.database.value("SELECT count(*) FROM blobs") == 3
+    for kind in (PICTURES, PREVIEWS, vectors_of(get_extractor(DEFAULT_EXTRACTOR))):
+        assert len(library._context.derived.store(kind).keys()) == 3
     assert counts(library.index()) == {"unchanged": 3}
 
 
@@ -205,7 +205,7 @@ def test_new_photos_join_the_map_until_it_no_longer_fits(library, photos):
     fill(photos, 5, first=300)
     library.index()
     with_tail = library.map()
-    assert (len(with_tail), with_tail.folder) == (305, first.folder)
+    assert (len(with_tail), with_tail.arrays.folder) == (305, first.arrays.folder)
     patched = library.mosaic(with_tail)
     assert np.array_equal(patched[: len(slots)][slots >= 0], slots[slots >= 0])
     assert sorted(patched[patched >= 0]) == sorted(with_tail.column("contents"))
@@ -249,7 +249,7 @@ def test_a_new_decoder_version_decodes_again_and_keeps_ids(library, photos, monk
     fill(photos, 3)
     library.index(photos)
     ids = ids_by_path(library)
-    for module in (catalogue, indexing, recording, scan):
+    for module in (indexing, recording, scan):
         monkeypatch.setattr(module, "DECODER_VERSION", 10**6)
     reads.clear()
     assert counts(library.index()) == {"updated": 3}

@@ -118,8 +118,8 @@ def test_overlapping_roots_hold_each_photo_once(library, photos, tmp_path):
     assert library.index([*roots, tmp_path / "photos 2"]).added == len(library) == 7
     report = library.index(f"{photos}/")
     assert (report.unchanged, report.missing) == (6, 0)
-    assert library.remove(photos) == 2
-    assert len(library) == 5
+    assert library.remove(photos) == 6
+    assert list(library.roots()) == [str(tmp_path / "photos 2")]
 
 
 def test_a_library_inside_the_photos_does_not_index_itself(photos, tmp_path):

@@ -5,9 +5,9 @@ import pytest
 
 from benchmarks.generated import generate
 from imgsom.features import get_extractor
-from imgsom.library.maps import probe as probing
+from imgsom.library.maps import probe
 from imgsom.library.maps.nearest import nearest
-from imgsom.library.storage.derived import store_name
+from imgsom.library.storage.kinds import vectors_of
 from imgsom.library.storage.schema import MISSING
 
 COUNT = 6000
@@ -33,19 +33,20 @@ KINDS = {
 
 @pytest.fixture(scope="module")
 def compiled():
-    compiling = probing._Probe()
+    compiling = probe._Probe()
     compiling.compile()
     return compiling.run
 
 
 def map_with_a_tail(folder, vectors):
     """Built without the last 50 vectors, which are then added while the first 50 are removed."""
-    blobs = {store_name(get_extractor("lab")): lambda rows: map(bytes, vectors[rows])}
+    blobs = {vectors_of(get_extractor("lab")): lambda rows: map(bytes, vectors[rows])}
     with generate(folder, COUNT - 50, blobs) as library:
         library.map("lab")
     with generate(folder, COUNT, blobs) as library:
-        with library.context.catalogue.database.transaction() as connection:
+        with library._context.catalogue.database.transaction() as connection:
             connection.execute(f"UPDATE files SET state = {MISSING} WHERE id <= 50")
+        library.refresh("lab")
         return library.map("lab")
 
 
@@ -62,7 +63,7 @@ def test_recall_is_over_99_percent(kind, compiled, tmp_path, monkeypatch):
         for place, query in enumerate(queries):
             distances = np.linalg.norm(vectors.astype(float) - query, axis=1)
             best = np.sort(distances[50:])[:10]
-            monkeypatch.setattr(probing.probe, "run", compiled)
+            monkeypatch.setattr(probe.probe, "run", compiled)
             found = nearest(photo_map, query, 10)
             assert found.contents.min() > 50
             assert found.distances == pytest.approx(distances[found.contents - 1], rel=1e-5)
@@ -70,6 +71,6 @@ def test_recall_is_over_99_percent(kind, compiled, tmp_path, monkeypatch):
             if place % 25 == 0:
                 exact = nearest(photo_map, query, 10, exact=True)
                 assert exact.distances == pytest.approx(best, rel=1e-5)
-                monkeypatch.setattr(probing.probe, "run", probing._probe)
+                monkeypatch.setattr(probe.probe, "run", probe._probe)
                 assert np.array_equal(nearest(photo_map, query, 10).contents, found.contents)
         assert np.mean(hits) >= 0.99

@@ -11,8 +11,9 @@ from scipy.optimize import linprog
 import imgsom
 from imgsom import ImageError, InputError, Library
 from imgsom.features import palette, sketch
-from imgsom.library import Filter, asking
+from imgsom.library import Filter
 from imgsom.library.maps import scan_tables
+from imgsom.library.search import ranking
 from imgsom.library.search.inputs import read_canvas, read_colours
 from tests.photos import draw, fill, put
 
@@ -147,7 +148,7 @@ def test_transparent_parts_do_not_count(flags, hidden, as_file):
 def test_a_files_thin_paint_keeps_its_colour(tmp_path):
     Image.fromarray(stripes([(*RED, 128), (*BLUE, 255)], 512)).save(tmp_path / "sketch.png")
     with imgsom.Library(tmp_path / "library", isolated=True) as library:
-        canvas = read_canvas(library.context, tmp_path / "sketch.png").astype(int)
+        canvas = read_canvas(library._context, tmp_path / "sketch.png").astype(int)
     assert np.abs(canvas[[0, -1], 0] - [(*RED, 128), (*BLUE, 255)]).max() <= 2
 
 
@@ -192,7 +193,7 @@ def test_an_empty_library_has_no_matches(library):
 
 def test_the_shortlist_follows_additions_removals_and_filters(library, photos, monkeypatch):
     monkeypatch.setattr(scan_tables, "_PAGE", 16)
-    monkeypatch.setattr(asking, "_SHORTLIST", 8)
+    monkeypatch.setattr(ranking, "_SHORTLIST", 8)
     paths = fill(photos, 80)
 
     def best(seed, **options):

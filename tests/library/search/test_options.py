@@ -52,7 +52,7 @@ def test_a_region_is_cut_from_the_original_unless_that_is_gone_or_changed(librar
     id = ids_by_path(library)[str(large)]
 
     def cut():
-        query = read_region(library.context, id, (0.25, 0.5, 0.5, 0.75))
+        query = read_region(library._context, id, (0.25, 0.5, 0.5, 0.75))
         assert query.own == {id}
         return unpack(query.packed)
 
@@ -116,9 +116,7 @@ def lab_in_parts(monkeypatch):
 @pytest.mark.parametrize("structure", [0, 0.3, 0.5, 0.9, 1])
 def test_balance_ranks_by_the_weighted_distance(filled, lab_in_parts, structure):
     library, paths = filled
-    raw = np.array(
-        [imgsom.extract(library.query(p).picture(library.context), "lab") for p in paths]
-    )
+    raw = np.array([imgsom.extract(library.picture(p), "lab") for p in paths])
     part, lean = slice(16) if structure > 0.5 else slice(16, 48), abs(2 * structure - 1)
     scale = raw.var(axis=0).sum() / raw[:, part].var(axis=0).sum()
     for query in range(0, 90, 15):
@@ -157,7 +155,7 @@ def test_fusion_can_lean_to_the_same_colours_or_to_the_same_pattern(library, pho
     assert library.can_balance()
     assert paths_of(library.find(query, 1, structure=0)) == [str(photos / "red halves.png")]
     assert paths_of(library.find(query, 1, structure=1)) == [str(photos / "blue stripes.png")]
-    outside = library.query(query).picture(library.context)
+    outside = library.picture(query)
     assert paths_of(library.find(outside, 1, structure=0.7)) == [str(query)]
 
 

@@ -128,13 +128,11 @@ def test_cells_list_every_picture_once_the_most_typical_first(indexed):
     library, paths = indexed
     photo_map = library.map("lab")
     listed = []
-    for cell in library.cells(photo_map):
-        members = library.cell(photo_map, cell.cell)
-        errors = [
-            np.linalg.norm(plain_vector(p.path) - photo_map.weights[cell.cell]) for p in members
-        ]
-        assert (len(members), errors) == (cell.count, sorted(errors))
-        assert cell.typical == (members[0] if members else None)
+    for cell, typical in enumerate(photo_map.most_typical()):
+        members = library.photos_showing(photo_map.members(cell))
+        errors = [np.linalg.norm(plain_vector(p.path) - photo_map.weights[cell]) for p in members]
+        assert (len(members), errors) == (photo_map.counts[cell], sorted(errors))
+        assert typical == (members[0].content if members else -1)
         listed += [photo.path for photo in members]
     assert sorted(listed) == list(map(str, paths))
 

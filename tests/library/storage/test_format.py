@@ -37,7 +37,7 @@ def test_a_stored_library_opens_whole(archive, tmp_path):
         ]
         assert [path for path, _ in library.skipped()] == ["/photos/broken.jpg"]
         assert library.forgettable().missing == 1
-        assert library.context.catalogue.database.value("SELECT count(*) FROM decisions") == 1
+        assert library._context.catalogue.database.value("SELECT count(*) FROM verdicts") == 2
         for extractor in (None, "lab", "haar"):
             matches = library.similar(ids["/photos/0000.jpg"], extractor=extractor)
             assert (len(matches), matches[0].path) == (4, "/photos/twin.jpg")
@@ -61,14 +61,14 @@ def test_a_migration_backs_up_first_and_is_all_or_nothing(library, photos, monke
         imgsom.Library(library.folder)
     monkeypatch.setattr(schema, "MIGRATIONS", [*today, step])
     with imgsom.Library(library.folder) as migrated:
-        assert migrated.context.catalogue.database.value("SELECT sum(stars) FROM files") == 9
+        assert migrated._context.catalogue.database.value("SELECT sum(stars) FROM files") == 9
     with closing(sqlite3.connect(library.folder / f"catalogue-format-{len(today)}.backup")) as old:
         assert old.execute("PRAGMA user_version").fetchone() == (len(today),)
         assert old.execute("SELECT count(*) FROM files").fetchone() == (3,)
 
 
 def test_a_newer_library_is_refused_untouched(library):
-    library.context.catalogue.database.rows("PRAGMA user_version = 999")
+    library._context.catalogue.database.rows("PRAGMA user_version = 999")
     library.close()
     before = snapshot(library.folder)
     with pytest.raises(imgsom.LibraryError, match="newer imgsom"):

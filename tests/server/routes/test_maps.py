@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from imgsom.library import Library
-from imgsom.library.maps.drawing import BACKGROUND, draw_slots
+from imgsom.library.maps.drawing import BACKGROUND
 from imgsom.server import tiles
 from tests.serving import FAMILIES, arranged, family_of, painted, photos_of, settle, until
 
@@ -41,7 +41,7 @@ def test_slots_are_drawn_in_their_photos_colours(client, side):
     photos = photos_of(client)
     red, blue = photos["red-00.jpg"], photos["blue-00.jpg"]
     slots = np.array([[blue["content"], -1], [10**6, red["content"]]])
-    picture = draw_slots(client.app.state.service.library, slots, side)
+    picture = client.app.state.service.library.draw(slots, side)
     means = picture.reshape(2, side, 2, side, 3).mean(axis=(1, 3))
     expected = [[mean_colour(blue), BACKGROUND], [BACKGROUND, mean_colour(red)]]
     assert np.abs(means - expected).max() < 5
@@ -83,10 +83,10 @@ def test_coarse_tiles_outlast_the_server_unless_they_are_cut_short(client, monke
         return tiles.Tiles(service.library).get(mosaic, 1, 0, 0, "dark").jpeg
 
     drawn = afresh()
-    [file] = mosaic.folder.rglob("*.jpg")
+    [file] = service.library.folder.glob("maps/*/*/tiles/*")
     file.write_bytes(drawn[:-10])
     assert afresh() == drawn
-    monkeypatch.delattr(tiles, "draw_slots")
+    monkeypatch.delattr(Library, "draw")
     assert afresh() == drawn
 
 

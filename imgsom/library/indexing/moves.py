@@ -1,0 +1,91 @@
+"""Which of the files that arrived somewhere are files that left somewhere else."""
+
+import os
+import sqlite3
+from collections import defaultdict
+from collections.abc import Container
+from contextlib import suppress
+from typing import NamedTuple
+
+from imgsom.library.indexing.scan import Candidate
+from imgsom.library.indexing.volumes import IN_PLACE, identity_of
+from imgsom.library.storage.catalogue import Catalogue
+from imgsom.library.storage.schema import MISSING, PRESENT
+
+
+class Move(NamedTuple):
+    id: int
+    """Of the file that left."""
+    is_certain: bool
+    """The very same file, and not merely the same bytes."""
+
+
+class _Donor(NamedTuple):
+    id: int
+    name: bytes
+    inode: int
+    mtime: float
+    just_left: bool
+    """The last scan still saw it. An inode that has been free for longer may be another file's."""
+
+
+def find_moves(
+    catalogue: Catalogue,
+    connection: sqlite3.Connection,
+    arrived: list[tuple[Candidate, int]],
+    newly_missing: Container[int],
+) -> dict[int, Move]:
+    """By places in `arrived`, which holds files with their contents."""
+    arrivals: dict[int, dict[int, Candidate]] = defaultdict(dict)
+    for place, (file, content) in enumerate(arrived):
+        arrivals[content][place] = file
+    replaced = {file.id for file, _ in arrived}
+    moves: dict[int, Move] = {}
+    for content, files in arrivals.items():
+        inodes = {file.inode for file in files.values()} - {0}
+        rows = connection.execute(
+            "SELECT files.id, path, shelf, identity, name, inode, mtime, state FROM files"
+            " JOIN folders ON folder = folders.id WHERE content = ? ORDER BY files.id DESC",
+            [content],
+        )
+        donors = []
+        for id, folder, shelf, identity, name, inode, mtime, state in rows:
+            # A file in an absent folder has moved only if it is the very same file; anything else
+            # may be a backup of a drive that is unplugged.
+            has_left = state == MISSING or id in replaced
+            if not has_left and not os.path.lexists(catalogue.real_path(folder, name)):
+                is_online = state == PRESENT and shelf == IN_PLACE
+                has_left = inode in inodes or (
+                    is_online and _is_there(catalogue.real_path(folder), identity)
+                )
+            if has_left:
+                donors.append(
+                    _Donor(id, name, inode, mtime, state != MISSING or id in newly_missing)
+                )
+        for place, donor in _pair_up(files, donors).items():
+            file = files[place]
+            is_same = bool(file.inode) and (file.inode, file.stamp[1]) == (donor.inode, donor.mtime)
+            moves[place] = Move(donor.id, is_same and donor.just_left)
+    return moves
+
+
+def _is_there(folder: bytes, identity: str) -> bool:
+    """A mount point keeps its identity on FAT whichever card is in it, so it proves nothing."""
+    with suppress(OSError):
+        return identity_of(os.stat(folder)) == identity and not os.path.ismount(os.fsdecode(folder))
+    return False
+
+
+def _pair_up(files: dict[int, Candidate], donors: list[_Donor]) -> dict[int, _Donor]:
+    """Among identical files, pair those of one inode first, then of one name, then any."""
+    pairs: dict[int, _Donor] = {}
+    for likeness in ("inode", "name", ""):
+        taken = set(pairs.values())
+        free: dict[object, list[_Donor]] = defaultdict(list)
+        for donor in donors:
+            if donor not in taken:
+                free[getattr(donor, likeness, None)].append(donor)
+        for place, file in files.items():
+            if place not in pairs and (alike := free[getattr(file, likeness, None)]):
+                pairs[place] = alike.pop()
+    return pairs

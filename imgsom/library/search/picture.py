@@ -1,0 +1,63 @@
+"""Search by a picture: the plainest way to ask."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
+
+from imgsom.errors import InputError
+from imgsom.library.search.balance import BalancedSpace
+from imgsom.library.search.query import Query
+from imgsom.library.search.ranking import Candidates, Scope
+from imgsom.library.search.space import MapSpace
+
+
+@dataclass(frozen=True)
+class Measure:
+    """How distances to a picture are taken. `Library.find` explains the fields."""
+
+    structure: float | None = None
+    rings: int | None = None
+    exact: bool = False
+
+    def __post_init__(self) -> None:
+        rings, structure = self.rings, self.structure
+        if rings is not None and (not isinstance(rings, Integral) or rings < 0):
+            raise InputError(f"rings must be a whole number from 0 up, not {rings!r}")
+        if rings is not None and self.exact:
+            raise InputError("rings keeps to a few cells and exact scans them all: choose one")
+        if structure is not None and not (isinstance(structure, Real) and 0 <= structure <= 1):
+            raise InputError(f"structure goes from 0, for colour alone, to 1; not {structure!r}")
+
+    def space(self, scope: Scope, centre: list[Query]) -> tuple[MapSpace, int]:
+        """The space to search, and the best-matching unit of the mean of `centre`."""
+        space = MapSpace(scope, exact=self.exact)
+        unit = space.cell_of(centre[0]) if len(centre) == 1 else None
+        if unit is None:
+            unit = scope.photo_map.best_unit(np.mean([space.vector(one) for one in centre], axis=0))
+        if self.structure is not None:
+            space = BalancedSpace(scope, self.structure, exact=self.exact)
+        if self.rings is not None:
+            around = scope.photo_map.around(unit, self.rings)
+            space.among = around if scope.among is None else np.intersect1d(around, scope.among)
+        return space, unit
+
+
+@dataclass(frozen=True)
+class ByPicture:
+    query: Query
+    measure: Measure
+
+    @property
+    def own(self) -> frozenset[int]:
+        return self.query.own
+
+    def candidates(self, scope: Scope, count: int) -> Candidates:
+        space, unit = self.measure.space(scope, [self.query])
+        contents, distances = space.nearest(space.vector(self.query), count)
+        if (same := self.query.content) is not None:
+            # The same bytes come first, even where other pictures have the same vector.
+            others = contents != same
+            contents = np.concatenate([[same], contents[others]])
+            distances = np.concatenate([np.zeros(1, np.float32), distances[others]])
+        return Candidates(contents, distances, unit)

@@ -1,0 +1,95 @@
+"""The one path from a way to ask to its matches.
+
+A way to ask is one class that proposes candidates with their distances. Filters, the query's own
+files, identical files and relations are handled here, once for them all.
+"""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from imgsom.errors import InputError
+from imgsom.features import Extractor, Floats
+from imgsom.library.filters import Filter
+from imgsom.library.maps.photo_map import PhotoMap
+from imgsom.library.results import Match, Relation
+from imgsom.library.storage.context import Context
+from imgsom.library.storage.database import Ids, runs
+
+_RELATIONS: tuple[Relation, ...] = ("same", "neighbour", "far")
+_SHORTLIST = 500
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where to look."""
+
+    context: Context
+    extractor: Extractor
+    photo_map: PhotoMap
+    among: Ids | None = None
+    """The only contents that may match, ascending; None for all."""
+
+
+class Candidates(NamedTuple):
+    contents: Ids
+    """In any order; of equal `distances`, the earlier wins."""
+    distances: Floats
+    unit: int | None
+    """The cell that relations refer to; None for that of the best candidate."""
+
+
+class Ask(Protocol):
+    @property
+    def own(self) -> frozenset[int]:
+        """The ids of the files that it was asked with, which are no matches."""
+
+    def candidates(self, scope: Scope, count: int) -> Candidates:
+        """The `count` best or more; fewer only if there are no more."""
+
+
+def check_k(k: int) -> None:
+    if not isinstance(k, Integral) or k < 1:
+        raise InputError(f"k must be a whole number from 1 up, not {k!r}")
+
+
+def shortlist(count: int) -> int:
+    """How many a rough score must propose, for the full distance to find the `count` best."""
+    return max(_SHORTLIST, 2 * count)
+
+
+def rank(scope: Scope, ask: Ask, k: int, where: Filter | None) -> list[Match]:
+    """The `k` best matches, the nearest first."""
+    context, photo_map, own = scope.context, scope.photo_map, ask.own
+    passing = context.query.passing(where) if where else None
+    if passing is not None:
+        scope = Scope(context, scope.extractor, photo_map, passing.contents)
+    wanted = int(min(k, len(photo_map))) + len(own)
+    while True:
+        contents, distances, unit = ask.candidates(scope, wanted)
+        matches: list[Match] = []
+        for best in runs(np.argsort(distances, kind="stable"), wanted):
+            cells = photo_map.cells_of(contents[best])
+            unit = int(cells[0]) if unit is None else unit
+            cells[cells < 0] = unit  # the query's own bytes may be newer than the map
+            rings = np.minimum(photo_map.grid.rings_from(unit)[cells], len(_RELATIONS) - 1)
+            files = context.catalogue.files_showing(contents[best])
+            columns = (one.tolist() for one in (contents[best], distances[best], cells, rings))
+            for content, distance, cell, ring in zip(*columns, strict=True):
+                shown = [
+                    (id, path)
+                    for id, path in files.get(content, ())
+                    if id not in own and (passing is None or passing.has(id))
+                ]
+                if shown:
+                    matches.append(
+                        Match(*shown[0], distance, cell, _RELATIONS[ring], len(shown) - 1)
+                    )
+            if len(matches) >= k:
+                return matches[:k]
+        # Files can leave the catalogue a moment before they leave the map.
+        if len(contents) < wanted or wanted >= len(photo_map):
+            return matches
+        wanted *= 2

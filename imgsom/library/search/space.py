@@ -1,0 +1,55 @@
+"""Distances between a map's own vectors."""
+
+import numpy as np
+
+from imgsom.features import Floats
+from imgsom.library.maps.nearest import Nearest, nearest
+from imgsom.library.search.query import Query
+from imgsom.library.search.ranking import Scope
+from imgsom.library.storage.database import Ids
+
+_SPREAD_SAMPLE = 64
+
+
+class MapSpace:
+    """For one search."""
+
+    def __init__(self, scope: Scope, *, exact: bool = False) -> None:
+        self.context, self.extractor = scope.context, scope.extractor
+        self.photo_map, self.among = scope.photo_map, scope.among
+        self.exact = exact
+        self._vectors: dict[Query, Floats] = {}
+
+    def vector(self, query: Query) -> Floats:
+        if query not in self._vectors:
+            self._vectors[query] = query.vector(self.context, self.extractor, self.photo_map)
+        return self._vectors[query]
+
+    def cell_of(self, query: Query) -> int | None:
+        """None unless its very bytes are on the map."""
+        cell = (
+            -1 if query.content is None else self.photo_map.cells_of(np.array([query.content]))[0]
+        )
+        return None if cell < 0 else int(cell)
+
+    def vectors_of(self, contents: Ids) -> Floats:
+        """(n, d) for one or more contents on the map."""
+        return self.photo_map.vectors_of(contents)
+
+    def nearest(self, vector: Floats, count: int) -> Nearest:
+        """The `count` nearest of those `among`, and perhaps some more."""
+        return nearest(self.photo_map, vector, count, exact=self.exact, among=self.among)
+
+    def spread(self) -> float:
+        """The root mean square distance between two pictures."""
+        return spread_of(self.vectors_of(self._sample(_SPREAD_SAMPLE)))
+
+    def _sample(self, most: int) -> Ids:
+        """Contents from all over the map."""
+        block = max(self.photo_map.blocks, key=len)
+        rows = np.flatnonzero(block.is_live)
+        return np.asarray(block.contents[rows[:: 1 + len(rows) // most]])
+
+
+def spread_of(vectors: Floats) -> float:
+    return float(np.sqrt(2 * vectors.var(axis=0).sum()))

@@ -1,0 +1,89 @@
+"""Every kind of data that is derived from a photo. A new kind is one more entry here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from imgsom import copies
+from imgsom.features import Extractor, checked_extract, checked_extract_batch, get_extractor
+from imgsom.features.palette import describe_palette
+from imgsom.features.sketch import describe_layout
+from imgsom.images import Picture, pack, square, unpack
+
+PREVIEW_SIDE = 8
+_SMALLEST_REDUCED = 48
+
+
+@dataclass(frozen=True)
+class Kind:
+    family: str
+    version: int | None = None
+    """Raise it when `make` changes: the data is made again, and the old version is deleted."""
+    stage: str = ""
+    """What the user is told while it is made."""
+    make: Callable[[bytes], bytes] | None = None
+    """Of a stored JPEG. It runs in workers, so it must be importable, or a `partial` of such."""
+    make_batch: Callable[[list[bytes]], list[bytes]] | None = None
+    """In place of `make`, for a model that runs in this process."""
+
+    @property
+    def name(self) -> str:
+        return self.family if self.version is None else f"{self.family}-{self.version}"
+
+    def length(self) -> int:
+        """Of an entry, for the kinds whose entries all have one length."""
+        black = pack(np.zeros((PREVIEW_SIDE, PREVIEW_SIDE, 3), np.uint8))
+        if self.make_batch:
+            return len(self.make_batch([black])[0])
+        assert self.make
+        return len(self.make(black))
+
+
+def preview_of(picture: Picture) -> bytes:
+    """The central square as (8, 8, 3) bytes."""
+    return square(picture, PREVIEW_SIDE).tobytes()
+
+
+def _preview(packed: bytes) -> bytes:
+    return preview_of(unpack(packed))
+
+
+def _palette_and_layout(packed: bytes) -> bytes:
+    picture = unpack(packed, reduce=4)
+    if max(picture.shape) < _SMALLEST_REDUCED:
+        picture = unpack(packed)
+    return describe_palette(picture).tobytes() + describe_layout(picture).tobytes()
+
+
+def _signature(packed: bytes) -> bytes:
+    return copies.signature(unpack(packed)).tobytes()
+
+
+def _vector(packed: bytes, *, name: str) -> bytes:
+    return checked_extract(get_extractor(name), unpack(packed)).tobytes()
+
+
+def _vectors(extractor: Extractor, batch: list[bytes]) -> list[bytes]:
+    return [row.tobytes() for row in checked_extract_batch(extractor, list(map(unpack, batch)))]
+
+
+PICTURES = Kind("pictures", stage="Reading photos again")
+"""A JPEG of at most 256 pixels, made from the original. The other kinds are made from it."""
+PREVIEWS = Kind("previews", None, "Making previews", _preview)
+COLOURS = Kind("colours", 1, "Noting colours and layouts", _palette_and_layout)
+SIGNATURES = Kind("signatures", copies.VERSION, "Preparing to compare photos", _signature)
+COMPARISONS = Kind("comparisons", copies.VERSION)
+"""Whether two pictures are copies. Keyed by both their ids: see `PAIR_BASE`."""
+PAIR_BASE = 2**32
+"""The key of a pair is first * PAIR_BASE + second."""
+
+
+def vectors_of(extractor: Extractor) -> Kind:
+    """Its raw descriptors, as float32."""
+    named = f"vectors-{extractor.name}", extractor.version
+    stage = f"Describing photos with {extractor.name}"
+    if extractor.batched:
+        return Kind(*named, stage, make_batch=partial(_vectors, extractor))
+    return Kind(*named, stage, partial(_vector, name=extractor.name))

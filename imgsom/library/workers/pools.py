@@ -1,0 +1,70 @@
+"""The worker processes of one open library."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from imgsom.errors import ImageError, InputError
+from imgsom.library.workers.pool import Executor, Lost, Workers, run_batches, usable_cores
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MOST_WORKERS = 256
+
+
+class Pools:
+    def __init__(self, workers: int | None, *, isolates_queries: bool) -> None:
+        self._isolates_queries = isolates_queries
+        self._size = usable_cores() if workers is None else _checked(workers)
+        # Also by process id: a forked child inherits pools whose threads do not run in it.
+        self._pools: dict[tuple[int, str, int], Workers] = {}
+        self._guard = threading.Lock()
+
+    @contextmanager
+    def executor(
+        self, workers: int | None = None, scheduler: str | None = None
+    ) -> Iterator[Executor]:
+        """Where long jobs run: this machine's cores, or the Dask cluster at `scheduler`."""
+        if scheduler is not None:
+            from imgsom.library.workers.dask import Cluster
+
+            with Cluster(scheduler) as cluster:
+                yield cluster
+            return
+        pool = self._pool("jobs", self._size if workers is None else _checked(workers))
+        try:
+            yield pool
+        finally:
+            pool.rest()
+
+    def isolated(self, function: Callable[[Item], Result], item: Item) -> Result:
+        """Decode something in a worker, without queueing behind a long job."""
+        [result] = run_batches(self._pool("requests", 2), function, [[item]])
+        if isinstance(result, Lost):
+            raise ImageError(f"the decoder {result.reason}")
+        return result
+
+    def decode_query(self, function: Callable[[Item], Result], item: Item) -> Result:
+        """In a worker if the library was opened `isolated`, so that a crash costs one query."""
+        return self.isolated(function, item) if self._isolates_queries else function(item)
+
+    def close(self) -> None:
+        for (owner, *_), pool in list(self._pools.items()):
+            if owner == os.getpid():
+                pool.close()
+
+    def _pool(self, purpose: str, size: int) -> Workers:
+        key = os.getpid(), purpose, size
+        with self._guard:
+            if key not in self._pools:
+                self._pools[key] = Workers(size)
+            return self._pools[key]
+
+
+def _checked(workers: int) -> int:
+    if not 1 <= workers <= MOST_WORKERS:
+        raise InputError(f"workers must be from 1 to {MOST_WORKERS}, not {workers}")
+    return workers
