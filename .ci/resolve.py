@@ -71,4 +71,7 @@ def main(project):
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1] if sys.argv[1:] else "pyproject.toml")))
+    try:
+        sys.exit(main(Path(sys.argv[1] if sys.argv[1:] else "pyproject.toml")))
+    except subprocess.CalledProcessError as error:
+        sys.exit(error.stderr)

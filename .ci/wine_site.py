@@ -1,13 +1,13 @@
-"""The `sitecustomize` of `.ci/windows`: OpenCV gets no threads, since they throw under Wine.
-
-That waits for the first import of `cv2`, because some tests check that a command never loads it.
-"""
+"""The `sitecustomize` of `.ci/windows`, which makes up for two ways in which Wine differs."""
 
 import sys
+import time
 from importlib.machinery import PathFinder, SourceFileLoader
 
 
 class WithoutThreads(SourceFileLoader):
+    """OpenCV's threads throw. This waits for `cv2`, which some commands must never load."""
+
     @classmethod
     def find_spec(cls, name, path=None, target=None):
         if name != "cv2":
@@ -23,3 +23,6 @@ class WithoutThreads(SourceFileLoader):
 
 
 sys.meta_path.insert(0, WithoutThreads)
+
+# Dask waits to read the same time twice, as it would from the coarser clock of Windows.
+time.time = lambda: time.time_ns() // 10**6 / 1000

@@ -114,7 +114,8 @@ def test_a_worker_that_cannot_see_the_photos_is_named(dask, photos, monkeypatch)
 def test_results_equal_a_local_runs(dask, library, photos, tmp_path):
     fill(photos, 150)
     (photos / "bad.jpg").write_text("no picture")
-    (photos / "0000.jpg").rename(photos / os.fsdecode(b"\xff.jpg"))
+    odd_name = os.fsdecode(b"\xff.jpg") if sys.platform == "linux" else "写真.jpg"
+    (photos / "0000.jpg").rename(photos / odd_name)
     library.index(photos)
     options = ["--scheduler", dask[0], "--library", tmp_path / "remote"]
     result = run("index", photos, "--json", *options)
