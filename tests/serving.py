@@ -66,6 +66,24 @@ def settle(client, seconds=90):
     )
 
 
+def finish(client, reply):
+    """Wait for the job that a request started, and return why it failed, or None."""
+    assert reply.status_code == 200, reply.text
+    path = f"/api/jobs/{reply.json()['job']}"
+    return until(lambda: (job := client.get(path).json())["done"] and job)["error"]
+
+
+def upload(client, files, **parameters):
+    """Send pairs of a name and bytes."""
+    return client.post("/api/uploads", files=[("files", one) for one in files], params=parameters)
+
+
+def put(path, family, number):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(painted(family, number))
+    return path
+
+
 def arranged(client, **parameters):
     """The state of the mosaic once it is up to date."""
     return until(
@@ -75,7 +93,7 @@ def arranged(client, **parameters):
 
 def photos_of(client):
     """Every photo by its file name."""
-    found = client.get("/api/images", params={"ids": ",".join(map(str, range(1, 1000)))}).json()
+    found = client.get("/api/photos?limit=1000").json()["photos"]
     return {Path(photo["path"]).name: photo for photo in found}
 
 

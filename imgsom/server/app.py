@@ -1,6 +1,6 @@
 """The ASGI application."""
 
-import mimetypes
+import os
 import time
 from importlib.metadata import version
 from typing import Any
@@ -18,11 +18,21 @@ from imgsom.server.http.replies import WEB, Json, Problem, explain_errors
 from imgsom.server.routes import ROUTERS
 from imgsom.server.service import Service
 
+# Windows' registry may give any of these another type, and browsers then refuse the file.
+_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+}
+
 
 class _Assets(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
         response.headers["Cache-Control"] = "no-cache"  # kept, but checked: upgrades show at once
+        if kind := _TYPES.get(os.path.splitext(path)[1]):
+            response.headers["Content-Type"] = kind
         return response
 
 
@@ -64,8 +74,6 @@ def create_app(service: Service, access: Access) -> FastAPI:
     explain_errors(app)
     for router in ROUTERS:
         app.include_router(router)
-    # Windows' registry may call scripts plain text, which browsers then refuse to run.
-    mimetypes.add_type("text/javascript", ".js")
     app.mount("/static/leaflet", _Assets(directory=leaflet.BASE_DIR))
     app.mount("/static", _Assets(directory=WEB / "static"))
     app.add_middleware(_Watched, jobs=service.jobs)

@@ -7,16 +7,19 @@ import time
 import zipfile
 from collections.abc import Iterator
 from itertools import count
+from pathlib import PurePath
 from typing import IO, BinaryIO, cast
 
 from imgsom.images.formats import identify
 from imgsom.images.limits import without_waiting
-from imgsom.library import Photo
+from imgsom.library import Library, Photo, folded
+from imgsom.server.originals import is_unchanged
 
 _CHUNK_BYTES = 1 << 20
 _LEFT_OUT = "left-out.txt"
-# Control characters, bytes that are not UTF-8, and what Windows reads as part of a path.
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\\:]")
+# Control characters, bytes that are not UTF-8, and what Windows cannot have in a name.
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f\ud800-\udfff\\:<>"|?*]|[. ]$')
+_DEVICE = re.compile(r"(?i)^(?=(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$))")
 _FIRST_ZIP_TIME, _LAST_ZIP_TIME = 315_619_200, 4_354_646_400
 
 
@@ -38,14 +41,14 @@ class _Outbox:
         return b"".join(pieces)
 
 
-def zipped(photos: list[Photo]) -> Iterator[bytes]:
+def zipped(library: Library, photos: list[Photo]) -> Iterator[bytes]:
     """Folders are kept below the one that all share. Files out of reach are listed inside."""
     outbox = _Outbox()
     left_out = []
     with zipfile.ZipFile(cast(IO[bytes], outbox), "w") as archive:
         for photo, name in zip(photos, _names(photos), strict=True):
             try:
-                with _open_original(photo) as file:
+                with _open_original(library.reachable(photo)) as file:
                     for _ in _copy(file, archive, name):
                         yield outbox.take()
             except OSError as error:
@@ -55,12 +58,13 @@ def zipped(photos: list[Photo]) -> Iterator[bytes]:
     yield outbox.take()
 
 
-def _open_original(photo: Photo) -> BinaryIO:
+def _open_original(photo: Photo | None) -> BinaryIO:
     """Whatever has taken the photo's place since it was indexed is sent only if it is a picture."""
+    if photo is None:
+        raise OSError("out of reach")
     file = open(photo.path, "rb", opener=without_waiting)  # noqa: SIM115
     status = os.fstat(file.fileno())
-    is_unchanged = (status.st_size, status.st_mtime) == (photo.size, photo.modified)
-    if not stat.S_ISREG(status.st_mode) or not (is_unchanged or identify(file.peek(4096))):
+    if not stat.S_ISREG(status.st_mode) or not (is_unchanged(photo) or identify(file.peek(4096))):
         file.close()
         raise OSError("no longer a picture")
     return file
@@ -79,16 +83,24 @@ def _copy(file: BinaryIO, archive: zipfile.ZipFile, name: str) -> Iterator[None]
 
 
 def _names(photos: list[Photo]) -> Iterator[str]:
-    """Distinct even where letter case is ignored."""
-    paths = [photo.path.split(os.sep) for photo in photos]
+    """Names that any system can unpack, distinct even where letter case is ignored."""
+    paths = [PurePath(photo.path).parts for photo in photos]
     shared = len(os.path.commonprefix([path[:-1] for path in paths]))  # noqa: RUF071
-    taken = {_LEFT_OUT}
-    for path in paths:
-        name = _UNSAFE.sub("_", "/".join(path[shared:]))
+    safe = [[_safe(part) for part in path[shared:] if part != "/"] for path in paths]
+    folders = {"/".join(path[:end]) for path in safe for end in range(1, len(path))}
+    taken = {_LEFT_OUT, *map(folded, folders)}
+    for name in map("/".join, safe):
         stem, suffix = os.path.splitext(name)
         for number in count(2):
-            if name.casefold() not in taken:
+            if folded(name) not in taken:
                 break
             name = f"{stem} ({number}){suffix}"
-        taken.add(name.casefold())
+        taken.add(folded(name))
         yield name
+
+
+def _safe(part: str) -> str:
+    """One step of a path. The first may be a drive, such as `C:\\`."""
+    if PurePath(part).drive:
+        part = part.strip(":\\")
+    return _DEVICE.sub("_", _UNSAFE.sub("_", part))

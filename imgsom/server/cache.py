@@ -1,4 +1,4 @@
-"""A cache with a limit in bytes."""
+"""Caches: one with a limit in bytes, and one with a limit in entries."""
 
 import threading
 from collections import OrderedDict
@@ -48,3 +48,24 @@ class Cache(Generic[Value]):
             self.size += size
             while self.size > self._limit:
                 self.size -= self._kept.popitem(last=False)[1][1]
+
+
+class Recent(Generic[Value]):
+    """The last few values that were put in."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._kept: OrderedDict[str, Value] = OrderedDict()
+        self._guard = threading.Lock()
+
+    def get(self, key: str) -> Value | None:
+        return self._kept.get(key)
+
+    def keep(self, key: str, value: Value) -> Value:
+        """Returns the value under `key`, which is an earlier one if there is any."""
+        with self._guard:
+            value = self._kept.setdefault(key, value)
+            self._kept.move_to_end(key)
+            if len(self._kept) > self._limit:
+                self._kept.popitem(last=False)
+        return value

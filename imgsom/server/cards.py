@@ -15,6 +15,8 @@ class Card(Photo):
     """The URL of the stored picture."""
     large: str
     """The URL of a large JPEG."""
+    full: str
+    """The URL of a JPEG at the original's size."""
     place: Sequence[int] | None
     """Row and column in the mosaic, once that has been arranged."""
 
@@ -28,10 +30,12 @@ def stamp(photo: Photo) -> str:
 def cards(photos: list[Photo], mosaic: Mosaic | None = None) -> list[Card]:
     contents = [photo.content for photo in photos]
     places = mosaic.places_of(contents) if mosaic else [None] * len(photos)
-    return [
-        Card(**vars(photo), thumbnail=url(photo, "thumbnail"), large=url(photo, "large"), place=at)
-        for photo, at in zip(photos, places, strict=True)
-    ]
+    return [_card(photo, place) for photo, place in zip(photos, places, strict=True)]
+
+
+def _card(photo: Photo, place: Sequence[int] | None) -> Card:
+    thumbnail, large, full = (url(photo, kind) for kind in ("thumbnail", "large", "full"))
+    return Card(**vars(photo), thumbnail=thumbnail, large=large, full=full, place=place)
 
 
 def url(photo: Photo, kind: str) -> str:

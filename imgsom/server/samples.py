@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from imgsom.images import Picture, decode, pack
-from imgsom.library import Progress
+from imgsom.library import Library, Progress
 
 # File, the name of its crops, how many, and the hues (in turns) that it is graded to.
 _SOURCES: list[tuple[str, str, int, tuple[float, float] | None]] = [
@@ -32,6 +32,10 @@ _SOURCES: list[tuple[str, str, int, tuple[float, float] | None]] = [
 ]
 SAMPLES = sum(count for _, _, count, _ in _SOURCES)
 _SIZE = 480, 360
+
+
+def samples_folder(library: Library) -> Path:
+    return library.folder / "imgsom-samples"
 
 
 def write_samples(folder: Path, progress: Progress) -> None:

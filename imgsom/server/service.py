@@ -6,14 +6,19 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Self
 
-import anyio
 from fastapi import Depends, Request
+from starlette.concurrency import run_in_threadpool
 
-from imgsom.library import Library, Photo
+from imgsom.library import Ids, Library, Photo, extractor_named
 from imgsom.server.background.jobs import Jobs
 from imgsom.server.background.mosaics import Mosaics
-from imgsom.server.cache import Cache
+from imgsom.server.background.preparations import Preparations
+from imgsom.server.background.suggestions import Suggestions
+from imgsom.server.background.watching import Watching
+from imgsom.server.cache import Cache, Recent
 from imgsom.server.http.limits import MEBIBYTE
+from imgsom.server.picker import Picker
+from imgsom.server.receipts import Upload
 from imgsom.server.tiles import Tiles
 
 _STOP_SECONDS = 3.0
@@ -26,8 +31,13 @@ class Service:
         roots: Sequence[Path] = (),
         *,
         workers: int | None = None,
+        is_local: bool = True,
+        watch: bool = True,
     ) -> None:
-        """Raises InputError for a root that cannot be indexed. Entering starts the indexing."""
+        """Raises InputError for a root that cannot be indexed. Entering starts the indexing.
+
+        `is_local`: only this machine can reach the server, so the app may browse its folders.
+        """
         self.jobs = Jobs()
         self.library = Library(folder, workers=workers, progress=self.jobs.progress, isolated=True)
         try:
@@ -37,27 +47,51 @@ class Service:
             raise
         self.mosaics = Mosaics(self.library, self.jobs)
         self.tiles = Tiles(self.library)
-        self.scratch = self.library.incoming
-        self.decoding = anyio.CapacityLimiter(2)
-        """Outside pictures that are in memory at once."""
+        self.picker = Picker(roots, is_local=is_local)
+        self.uploads = Recent[Upload](50)
+        """By the ids that their senders gave them."""
+        self.downloads = Recent[Ids](16)
+        """The photos of each ZIP that was announced, by its key."""
+        self._preparations = Preparations(self.jobs)
+        self.suggestions = Suggestions(self.library, self._preparations)
+        self._watching = Watching(self.library, self.jobs) if watch else None
         self._roots = roots
         self._views = Cache[bytes | None](48 * MEBIBYTE, lambda view: len(view) if view else None)
 
     def __enter__(self) -> Self:
         # Uploads too: a killed server may have acknowledged some that it never indexed.
-        uploads = self.library.uploads
-        roots = [*self._roots, uploads] if self._roots else []
+        roots = [*self._roots, self.library.uploads] if self._roots else []
         self.jobs.submit("start", partial(self.library.index, roots))
         self.jobs.start(self.library)
+        if self._watching:
+            self._watching.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.jobs.stop()
+        if self._watching:
+            self._watching.stop()
         self.jobs.join(_STOP_SECONDS)
         self.library.close()
 
     def view(self, photo: Photo, longest: int) -> bytes | None:
         return self._views.get((photo.content, longest), lambda: self.library.view(photo, longest))
+
+    async def need_map(
+        self, request: Request, extractor: str | None, *, asking: bool = False
+    ) -> None:
+        """Return once the map is built, and with `asking` its colour, sketch and balance tables."""
+        library = self.library
+
+        def unprepared() -> str | None:
+            name = extractor_named(extractor).name
+            return None if library.is_prepared(name, asking=asking) else name
+
+        if (name := await run_in_threadpool(unprepared)) is None:
+            return
+        doing = "Preparing colours and sketches" if asking else f"Building the {name} map"
+        work = partial(library.prepare_asking if asking else library.map, name)
+        await self._preparations.need(request, (name, asking), doing, work)
 
 
 async def _service(request: Request) -> Service:

@@ -19,6 +19,7 @@ Theme = Literal["light", "dark"]
 
 TILE_SIDE = 256
 DEEPEST_ZOOM = 10
+FIRST_ZOOM_OF_ORIGINALS = 8
 _BACKGROUNDS: dict[Theme, int] = {"light": 240, "dark": 16}  # the page's --stage
 _LONGEST_READ = 4096
 _FEW_SLOTS = 4000
@@ -65,7 +66,7 @@ class Tiles:
         slots = np.full((count, count), EMPTY)
         slots[: inside.shape[0], : inside.shape[1]] = inside
         is_best = True
-        if side <= LONGEST_SIDE:
+        if zoom < FIRST_ZOOM_OF_ORIGINALS:
             picture = self._library.draw(slots, side, background=(grey, grey, grey))
         else:
             picture = np.full((pixels, pixels, 3), grey, np.uint8)

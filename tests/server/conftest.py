@@ -11,7 +11,7 @@ from tests.serving import BEARER, TOKEN, settle, write_families
 
 @contextmanager
 def served(library, *folders):
-    with Service(library, folders) as service:
+    with Service(library, folders, watch=False) as service:
         app = create_app(service, Access(TOKEN))
         with TestClient(app, "http://localhost:8765", headers=BEARER) as client:
             settle(client)

@@ -29,6 +29,9 @@ def command(
         ),
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the app in your browser.")] = True,
+    watch: Annotated[
+        bool, typer.Option(help="Rescan by itself what changes in the library's folders.")
+    ] = True,
     allow_host: Annotated[
         list[str] | None,
         typer.Option(
@@ -42,6 +45,8 @@ def command(
 ) -> None:
     """Start the web app. Without FOLDER, the known folders are rescanned.
 
+    With --host or --allow-host, the app can add only folders below those that you name here.
+
     The address that it prints carries a token, without which nobody gets in. The token is new at
     each start unless IMGSOM_TOKEN sets it.
     """
@@ -51,16 +56,20 @@ def command(
     from urllib.parse import quote
 
     from imgsom.server.app import create_app
-    from imgsom.server.http.guard import Access, host_name
-    from imgsom.server.http.listen import listen, serve, share_heaps
+    from imgsom.server.http.guard import Access, host_name, is_loopback
+    from imgsom.server.http.listen import allow_open_files, listen, serve, share_heaps
     from imgsom.server.service import Service
 
     share_heaps()
+    allow_open_files()
     host = host.strip("[] ") or "127.0.0.1"
     token = os.environ.get("IMGSOM_TOKEN", "").strip() or secrets.token_urlsafe(24)
     names = [host, *",".join(allow_host or ()).split(",")]
     hosts = frozenset(host_name(name.strip()) for name in names) - {""}
-    service = Service(library_folder(library), folders or (), workers=workers)
+    is_local = is_loopback(host_name(host)) and not "".join(names[1:]).strip()
+    service = Service(
+        library_folder(library), folders or (), workers=workers, is_local=is_local, watch=watch
+    )
     app = create_app(service, Access(token, hosts, any_address=host in _EVERY_ADDRESS))
     with listen(host, DEFAULT_PORT if port is None else port, or_any=port is None) as ear, service:
         shown = _EVERY_ADDRESS.get(host, host)

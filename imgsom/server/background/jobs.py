@@ -1,12 +1,16 @@
-"""Work that outlasts a request: indexing, and keeping the map in step with a long index."""
+"""Work that changes the library, done in turn, and keeping the map in step with a long index."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
+from typing import cast
 
 from imgsom.errors import ImgsomError, LibraryError
 from imgsom.library import IndexReport, Library
@@ -14,10 +18,13 @@ from imgsom.server.background.first_fill import FirstFill
 
 _log = logging.getLogger("imgsom")
 _WATCH_SECONDS = 0.5
+_TURN_SECONDS = 0.1
 _QUIET_SECONDS = 5.0
 _FIRST_REFRESH_SECONDS = 2.0
 # A refresh is followed by a pause this many times as long, which bounds what it costs an index.
 _PAUSE_FACTOR = 12
+_REMEMBERED = 1000
+_STOPPING = "the server is stopping"
 _watched: ContextVar[object] = ContextVar("watched", default=None)
 
 
@@ -30,6 +37,16 @@ class Stage:
     name: str
     done: int
     total: int | None
+
+
+@dataclass
+class Job:
+    id: int
+    work: Callable[[], object]
+    indexes: bool
+    outcome: Future[Exception | None] = field(default_factory=Future)
+    """Its failure, or None. Cancelling it withdraws a job that has not begun."""
+    error: str | None = None
 
 
 def explained(error: BaseException) -> str:
@@ -48,12 +65,14 @@ class Jobs:
 
     def __init__(self) -> None:
         self.error: str | None = None
-        """Why the last job failed."""
+        """Why the last index failed."""
         self.arriving = 0
         """Uploads being received, each of which will bring a job."""
         self.used_at = 0.0
         """When somebody last asked for more than the status, by `time.monotonic`."""
-        self._waiting: dict[str, Callable[[], IndexReport]] = {}
+        self._waiting: dict[Hashable, Job] = {}
+        self._recent: deque[Job] = deque(maxlen=_REMEMBERED)
+        self._ids = count(time.time_ns() // 10**6)  # none that an earlier start gave out
         self._is_running = False
         self._changed = threading.Condition()
         self._stopping = threading.Event()
@@ -78,11 +97,26 @@ class Jobs:
         for thread in (self._worker, self._watcher):
             thread.join(max(0.0, deadline - time.monotonic()))
 
-    def submit(self, name: str, job: Callable[[], IndexReport]) -> None:
+    def submit(self, name: Hashable, index: Callable[[], IndexReport]) -> Job:
         """`busy` holds from now until it has run. Jobs of one name that are waiting run once."""
+        return self._queue(name, Job(next(self._ids), index, indexes=True))
+
+    def submit_removal(self, remove: Callable[[], object]) -> Job:
+        """A job that can be withdrawn for as long as other work holds it up."""
+        job = Job(next(self._ids), remove, indexes=False)
+        return self._queue(job.id, job)
+
+    def find(self, id: int) -> Job | None:
         with self._changed:
-            self._waiting[name] = job
+            jobs = [*self._waiting.values(), *self._recent]
+        return next((job for job in jobs if job.id == id), None)
+
+    def _queue(self, name: Hashable, job: Job) -> Job:
+        with self._changed:
+            # To the end, so that of adding, removing and adding again the last has its way.
+            job = self._waiting[name] = self._waiting.pop(name, job)
             self._changed.notify()
+        return job
 
     @property
     def busy(self) -> bool:
@@ -109,8 +143,7 @@ class Jobs:
             self._stages.pop(work, None)
 
     def progress(self, stage: str, done: int, total: int | None) -> None:
-        if self._stopping.is_set():
-            raise LibraryError("the server is stopping")
+        self._check_stop()
         if (work := _watched.get()) is not None:
             self._stages[work] = Stage(stage, done, total)
         elif threading.current_thread() is self._worker and not self._is_spare_time():
@@ -124,23 +157,48 @@ class Jobs:
         while True:
             with self._changed:
                 self._changed.wait_for(self._is_called)
-                if self._stopping.is_set():
+                if not self._waiting:
                     return
                 self._is_running = True
                 job = self._waiting.pop(next(iter(self._waiting)))
+                self._recent.append(job)
+            failure = None
             try:
                 with self.watched():
-                    self._fill.before_a_piece()
-                    report = job()
-                    if not (self.arriving or self._waiting):
-                        self._fill.finish()
-                self.error = None
+                    report = self._index(job) if job.indexes else self._remove(job)
                 has_news = has_news or bool(report.added or report.updated)
             except Exception as error:
-                self.error = None if self._stopping.is_set() else explained(error)
+                failure = error
+                job.error = _STOPPING if self._stopping.is_set() else explained(error)
+            if job.indexes and not self._stopping.is_set():
+                self.error = job.error
             self._is_running = False
+            with suppress(InvalidStateError):  # it was withdrawn
+                job.outcome.set_result(failure)
             if has_news and not self._waiting:
                 has_news = not self._prepare()
+
+    def _index(self, job: Job) -> IndexReport:
+        self._check_stop()
+        self._fill.before_a_piece()
+        report = cast(IndexReport, job.work())
+        if not (self.arriving or self._waiting):
+            self._fill.finish()
+        return report
+
+    def _remove(self, job: Job) -> IndexReport:
+        # Wait here, not inside the library, where the job could no longer be withdrawn.
+        while not job.outcome.cancelled() and self._library.is_indexing():
+            self.progress("Waiting for other work on this library", 0, None)
+            self._stopping.wait(_TURN_SECONDS)
+        self._check_stop()
+        if job.outcome.set_running_or_notify_cancel():
+            job.work()
+        return IndexReport()
+
+    def _check_stop(self) -> None:
+        if self._stopping.is_set():
+            raise LibraryError(_STOPPING)
 
     def _prepare(self) -> bool:
         """In spare time, do what the first colour or sketch query would have to wait for.

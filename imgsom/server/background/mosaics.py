@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from imgsom.library import Ids, Library, PhotoMap
+from imgsom.library import Ids, Library, PhotoMap, extractor_named
 from imgsom.server.background.jobs import Jobs, explained
 
 _PATIENCE_SECONDS = 0.25
@@ -41,6 +41,7 @@ class _Shelf:
     kept: deque[Mosaic] = field(default_factory=lambda: deque(maxlen=2))
     thread: threading.Thread | None = None
     error: str | None = None
+    patient_until: float = 0.0
     pause_until: float = 0.0
 
 
@@ -71,15 +72,16 @@ class Mosaics:
                     target=self._arrange, args=(extractor, shelf), daemon=True
                 )
                 shelf.thread.start()
+                shelf.patient_until = time.monotonic() + _PATIENCE_SECONDS
             thread = shelf.thread
         assert thread is not None
-        thread.join(_PATIENCE_SECONDS)
+        thread.join(max(0.0, shelf.patient_until - time.monotonic()))
         is_final = is_fresh and not busy and not thread.is_alive()
         return Shown(self.kept(extractor), is_final, shelf.error)
 
-    def kept(self, extractor: str, version: str | None = None) -> Mosaic | None:
+    def kept(self, extractor: str | None, version: str | None = None) -> Mosaic | None:
         """The mosaic of that version, or else the newest. Starts no work."""
-        kept = list(self._shelves.get(extractor, _Shelf()).kept)
+        kept = list(self._shelves.get(extractor_named(extractor).name, _Shelf()).kept)
         return next((one for one in kept if one.version == version), kept[-1] if kept else None)
 
     def _arrange(self, extractor: str, shelf: _Shelf) -> None:

@@ -3,7 +3,7 @@
 import hmac
 import ipaddress
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -13,6 +13,7 @@ from imgsom.server.http.replies import problem
 
 _LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
 _READS = ("GET", "HEAD")
+_WRONG_TOKEN = "that is not this server's token: use the address that `imgsom serve` printed last"
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self';"
     # Leaflet cancels a tile by pointing it at an empty data: picture.
@@ -40,8 +41,22 @@ class Access:
         name = host_name(host)
         return name in _LOOPBACK or name in self.hosts or (self.any_address and _is_address(name))
 
+    def is_token(self, given: str) -> bool:
+        return _same(given.strip(), self.token)
+
+    def is_bearer(self, given: str) -> bool:
+        """A header holds bytes, so a token with other letters comes as UTF-8 or percent-encoded."""
+        raw = given.encode("latin-1")
+        spellings = (one.decode(errors="replace") for one in (raw, unquote_to_bytes(raw)))
+        return any(map(self.is_token, [given, *spellings]))
+
     def digest(self, purpose: str) -> str:
         return hmac.new(_bytes(self.token), purpose.encode(), "sha256").hexdigest()
+
+
+def is_loopback(name: str) -> bool:
+    """Of a name from `host_name`."""
+    return name == "localhost" or (_is_address(name) and ipaddress.ip_address(name).is_loopback)
 
 
 def host_name(text: str) -> str:
@@ -67,9 +82,8 @@ class Guard:
         request = Request(scope)
         # Browsers share cookies among a host's ports, so each server needs a name of its own.
         cookie = f"imgsom-{(scope.get('server') or ('', 0))[1]}"
-        has_link = request.method in _READS and _same(
-            request.query_params.get("token", ""), self.access.token
-        )
+        link = request.query_params.get("token", "")
+        has_link = request.method in _READS and self.access.is_token(link)
         refusal = self._refusal(request, cookie, has_link)
 
         async def send_with_headers(message: Message) -> None:
@@ -95,9 +109,13 @@ class Guard:
         if self._is_from_another_site(request):
             return 403, "requests made by another site's page are refused"
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        has_bearer = scheme.lower() == "bearer" and _same(bearer.strip(), self.access.token)
-        if has_bearer or has_link or _same(request.cookies.get(cookie, ""), self._session):
+        if scheme.lower() == "bearer":
+            return None if self.access.is_bearer(bearer) else (401, _WRONG_TOKEN)
+        has_cookie = _same(request.cookies.get(cookie, ""), self._session)
+        if has_link or (has_cookie and _only_shows_photos(request)):
             return None
+        if "token" in request.query_params and request.method in _READS:
+            return 401, _WRONG_TOKEN
         return 401, "this needs the token: open the address that `imgsom serve` printed"
 
     def _is_from_another_site(self, request: Request) -> bool:
@@ -114,6 +132,14 @@ class Guard:
         # A proxy may rewrite Host, and then only the browser can vouch for the origin.
         vouched = headers.get("sec-fetch-site") == "same-origin"
         return not (vouched and host_name(origin) in self.access.hosts)
+
+
+def _only_shows_photos(request: Request) -> bool:
+    """What the cookie allows. Every other server on this host name receives it from the browser."""
+    path = request.scope["path"]
+    if request.method in _READS:
+        return not path.startswith("/api/folders")
+    return path not in ("/api/roots", "/api/remove")
 
 
 def _is_address(name: str) -> bool:

@@ -117,7 +117,7 @@ class _Reader:
             sent = options.get(b"filename", b"")
             name = _ESCAPED.sub(lambda match: bytes([int(match[1], 16)]), sent)
             file = SpooledTemporaryFile(4 * MEBIBYTE, dir=self._scratch)  # noqa: SIM115
-            self.current = Part(os.fsdecode(name), cast(BinaryIO, file))
+            self.current = Part(name.decode(errors="surrogateescape"), cast(BinaryIO, file))
             self.files += 1
 
     def _write(self, data: bytes, start: int, end: int) -> None:

@@ -34,6 +34,12 @@ class Problem:
     detail: str
 
 
+LATER: dict[int | str, dict[str, Any]] = {
+    202: {"model": Problem, "description": "With `Prefer: respond-async`: not ready, ask again"}
+}
+"""For the `responses` of a route that may need long work first."""
+
+
 class Json(JSONResponse):
     """Pure ASCII, so that a file name that is not UTF-8 survives. Takes dataclasses."""
 

@@ -1,16 +1,25 @@
 """One module of routes for each subject."""
 
 from imgsom.server.routes import (
+    browse,
     duplicates,
+    folders,
     learn,
     library,
     maps,
     pages,
     photos,
+    removal,
     search,
     selection,
+    status,
+    tags,
     uploads,
 )
 
-_MODULES = library, uploads, photos, search, maps, selection, duplicates, learn, pages
+_MODULES = [
+    *(pages, status, library, folders, uploads, removal),
+    *(browse, photos, search, maps, selection, tags, duplicates),
+    learn,
+]
 ROUTERS = [module.router for module in _MODULES]

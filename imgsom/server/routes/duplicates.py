@@ -2,23 +2,21 @@
 
 from dataclasses import dataclass
 from typing import Annotated
-from weakref import WeakKeyDictionary
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Depends, Path, Request
 from starlette.responses import HTMLResponse
 
 from imgsom.errors import NotFoundError
 from imgsom.library import Kind, Review, Status
-from imgsom.server.cache import Cache
 from imgsom.server.cards import Card, cards
-from imgsom.server.http.replies import Json, page
+from imgsom.server.http.lanes import SEARCHES, WRITING
+from imgsom.server.http.replies import LATER, Json, page
 from imgsom.server.routes.parameters import Limit, Offset
-from imgsom.server.service import Served, Service
+from imgsom.server.service import Served
 
 router = APIRouter(tags=["duplicates"])
 
 _FILES_AT_ONCE = 24
-_suggested: WeakKeyDictionary[Service, Cache[list[Review]]] = WeakKeyDictionary()
 
 Key = Annotated[str, Path(description="A group's `key`, which changes when its pictures do.")]
 
@@ -77,39 +75,51 @@ async def review_page() -> HTMLResponse:
     return page("duplicates")
 
 
-@router.get("/api/duplicates", response_model=DuplicateGroups)
+async def _suggested(request: Request, service: Served) -> list[Review]:
+    return await service.suggestions.latest(request)
+
+
+Suggested = Annotated[list[Review], Depends(_suggested)]
+
+
+@router.get("/api/duplicates", response_model=DuplicateGroups, responses=LATER)
+@SEARCHES
 def groups(
     service: Served,
+    suggested: Suggested,
     kind: Kind | None = None,
     status: Status | None = None,
     offset: Offset = 0,
     limit: Limit = 20,
 ) -> Json:
     """Identical files, then edited copies, each by the space to gain. The first call searches."""
-    reviews = _reviews(service)
+    reviews = service.library.reviews(suggested)
     chosen = [r for r in reviews if kind in (None, r.kind) and status in (None, r.status)]
     shown = [_shown(review) for review in chosen[offset : offset + limit]]
     return Json(DuplicateGroups(len(chosen), shown, _tallies(reviews)))
 
 
-@router.get("/api/duplicates/{key}", response_model=DuplicateGroup)
-def group(service: Served, key: Key, offset: Offset = 0, limit: Limit = _FILES_AT_ONCE) -> Json:
+@router.get("/api/duplicates/{key}", response_model=DuplicateGroup, responses=LATER)
+@SEARCHES
+def group(
+    service: Served,
+    suggested: Suggested,
+    key: Key,
+    offset: Offset = 0,
+    limit: Limit = _FILES_AT_ONCE,
+) -> Json:
     """One group, with a page of its files."""
-    return Json(_shown(_named(_reviews(service), key), offset, limit))
+    return Json(_shown(_named(service.library.reviews(suggested), key), offset, limit))
 
 
-@router.put("/api/duplicates/{key}", response_model=Decided)
-def decide(service: Served, key: Key, decision: Decision) -> Json:
+@router.put("/api/duplicates/{key}", response_model=Decided, responses=LATER)
+@WRITING
+def decide(service: Served, suggested: Suggested, key: Key, decision: Decision) -> Json:
     """Confirm, dismiss or reopen a group. Confirmed copies join the list of redundant files."""
-    service.library.decide(_named(_reviews(service), key), decision.status, keep=decision.keep)
-    reviews = _reviews(service)
-    return Json(Decided(_shown(_named(reviews, key)), _tallies(reviews)))
-
-
-def _reviews(service: Service) -> list[Review]:
     library = service.library
-    newest = _suggested.setdefault(service, Cache(1, lambda _: 1))
-    return library.reviews(newest.get(library.revision(), library.suggested_reviews))
+    library.decide(_named(library.reviews(suggested), key), decision.status, keep=decision.keep)
+    reviews = library.reviews(suggested)
+    return Json(Decided(_shown(_named(reviews, key)), _tallies(reviews)))
 
 
 def _named(reviews: list[Review], key: str) -> Review:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
+from imgsom.server.http.lanes import DRAWING
 from imgsom.server.http.replies import Json
 from imgsom.som.demos import demo_steps
 
@@ -23,6 +24,7 @@ class Frame:
 
 
 @router.get("/{demo}", response_model=list[Frame])
+@DRAWING
 def frames(
     demo: Literal["mesh", "colours"],
     schedule: Literal["exponential", "two-phase"] = "exponential",

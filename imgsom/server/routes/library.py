@@ -1,5 +1,6 @@
-"""The state of the library, and looking after it."""
+"""What the library holds, and bringing it up to date."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +9,13 @@ from fastapi import APIRouter
 
 from imgsom.errors import ExtractorError
 from imgsom.features import DEFAULT_EXTRACTOR, extractor_names, get_extractor
-from imgsom.library import IndexReport, Info
-from imgsom.server.background.jobs import Stage
+from imgsom.library import Filter, IndexReport, Info, Library, OfflineFolder, folded
+from imgsom.server.command_line import command_for
 from imgsom.server.http.replies import Json
 from imgsom.server.routes.parameters import Limit, Offset
-from imgsom.server.samples import remove_sample_files, write_samples
-from imgsom.server.service import Served, Service
+from imgsom.server.routes.status import Started, started
+from imgsom.server.samples import samples_folder, write_samples
+from imgsom.server.service import Served
 
 router = APIRouter(prefix="/api", tags=["library"])
 
@@ -21,34 +23,46 @@ _QUICKLY_MAPPED = 3000
 
 
 @dataclass(frozen=True)
-class Health:
-    status: str = "ok"
-
-
-@dataclass(frozen=True)
-class Status:
+class UploadFolder:
+    name: str
+    path: str
     photos: int
-    busy: bool
-    revision: int
-    stage: Stage | None
-    error: str | None
 
 
 @dataclass(frozen=True)
 class Summary(Info):
     samples: bool
+    uploads_folder: str
+    upload_folders: list[UploadFolder]
+    """The top level of the uploads."""
+    offline_folders: list[OfflineFolder]
+    command: list[str]
+    """What to type before a subcommand and after its options, for this library."""
 
 
 @dataclass(frozen=True)
 class Skip:
     path: str
     reason: str
+    uploaded: bool
 
 
 @dataclass(frozen=True)
 class Skipped:
     total: int
+    uploads: int
     files: list[Skip]
+
+
+@dataclass(frozen=True)
+class MissingFile:
+    path: str
+
+
+@dataclass(frozen=True)
+class Missing:
+    total: int
+    files: list[MissingFile]
 
 
 @dataclass(frozen=True)
@@ -63,24 +77,21 @@ class ExtractorState:
     balances: bool
 
 
-@router.get("/health", response_model=Health, openapi_extra={"security": []})
-async def health() -> Json:
-    """Answers without a token."""
-    return Json(Health())
-
-
-@router.get("/status", response_model=Status)
-def status(service: Served) -> Json:
-    """`busy` holds while photos are indexed. `revision` rises whenever they change."""
-    return Json(_status(service))
-
-
 @router.get("/library", response_model=Summary)
 def summary(service: Served) -> Json:
     """Folders, counts and maps."""
-    info = service.library.info()
-    has_samples = any(Path(root.path) == _samples(service) for root in info.roots)
-    return Json(Summary(**vars(info), samples=has_samples))
+    library = service.library
+    info = library.info()
+    return Json(
+        Summary(
+            **vars(info),
+            samples=any(Path(root.path) == samples_folder(library) for root in info.roots),
+            uploads_folder=str(library.uploads),
+            upload_folders=_upload_folders(library),
+            offline_folders=library.offline_folders(),
+            command=list(command_for(library.folder)),
+        )
+    )
 
 
 @router.get("/skipped", response_model=Skipped)
@@ -88,11 +99,18 @@ def skipped(
     service: Served, offset: Offset = 0, limit: Limit = 1000, uploads: bool = False
 ) -> Json:
     """The pictures that could not be indexed, or with `uploads` only the uploaded ones."""
-    found = service.library.skipped()
-    if uploads:
-        folder = service.library.uploads
-        found = [skip for skip in found if Path(skip[0]).is_relative_to(folder)]
-    return Json(Skipped(len(found), [Skip(*skip) for skip in found[offset:][:limit]]))
+    below = os.path.join(service.library.uploads, "")
+    found = [Skip(path, why, path.startswith(below)) for path, why in service.library.skipped()]
+    uploaded = [skip for skip in found if skip.uploaded]
+    found = uploaded if uploads else found
+    return Json(Skipped(len(found), len(uploaded), found[offset:][:limit]))
+
+
+@router.get("/missing", response_model=Missing)
+def missing(service: Served, offset: Offset = 0, limit: Limit = 1000) -> Json:
+    """The files that are gone from folders that are present, and not yet forgotten."""
+    paths = service.library.missing()
+    return Json(Missing(len(paths), [MissingFile(path) for path in paths[offset:][:limit]]))
 
 
 @router.get("/extractors", response_model=list[ExtractorState])
@@ -117,38 +135,28 @@ def extractors(service: Served) -> Json:
     return Json(states)
 
 
-@router.post("/rescan", response_model=Status)
+@router.post("/rescan", response_model=Started)
 def rescan(service: Served) -> Json:
     """Look for changes in the known folders, in the background."""
-    service.jobs.submit("rescan", service.library.index)
-    return Json(_status(service))
+    return started(service, service.jobs.submit("rescan", service.library.index))
 
 
-@router.post("/samples", response_model=Status)
+@router.post("/samples", response_model=Started)
 def add_samples(service: Served) -> Json:
     """Make the sample photos and index them, in the background."""
+    folder = samples_folder(service.library)
 
-    def job() -> IndexReport:
-        write_samples(_samples(service), service.jobs.progress)
-        return service.library.index(_samples(service))
+    def index() -> IndexReport:
+        write_samples(folder, service.jobs.progress)
+        return service.library.index(folder)
 
-    service.jobs.submit("samples", job)
-    return Json(_status(service))
-
-
-@router.delete("/samples", response_model=Status)
-def remove_samples(service: Served) -> Json:
-    """Take the sample photos out of the library again."""
-    service.library.remove(_samples(service))
-    remove_sample_files(_samples(service))
-    return Json(_status(service))
+    return started(service, service.jobs.submit("samples", index))
 
 
-def _samples(service: Service) -> Path:
-    return service.library.folder / "imgsom-samples"
-
-
-def _status(service: Service) -> Status:
-    busy = service.jobs.busy  # first, so that a count beside `busy: false` is the final one
-    revision, photos = service.library.revision(), len(service.library)
-    return Status(photos, busy, revision, service.jobs.stage, service.jobs.error)
+def _upload_folders(library: Library) -> list[UploadFolder]:
+    with os.scandir(library.uploads) as entries:
+        folders = sorted((one for one in entries if one.is_dir()), key=lambda one: folded(one.name))
+    return [
+        UploadFolder(one.name, one.path, library.count(Filter(folder=one.path + os.sep)))
+        for one in folders
+    ]

@@ -1,20 +1,22 @@
 """The map: its mosaic in tiles, and its cells."""
 
+import base64
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Path, Query, Request, Response
 
 from imgsom.errors import NotFoundError
-from imgsom.library import PhotoMap, extractor_named
+from imgsom.library import Filter, PhotoMap, extractor_named
 from imgsom.server.background.mosaics import Mosaic
 from imgsom.server.cards import Card, cards, url
-from imgsom.server.http.replies import JPEG, Json, jpeg
-from imgsom.server.routes.parameters import ExtractorName, Offset, Version
+from imgsom.server.http.lanes import DRAWING, ORIGINALS, SEARCHES
+from imgsom.server.http.replies import JPEG, LATER, Json, jpeg
+from imgsom.server.routes.parameters import ExtractorName, Offset, Version, Where
 from imgsom.server.service import Served, Service
-from imgsom.server.tiles import DEEPEST_ZOOM, Theme
+from imgsom.server.tiles import DEEPEST_ZOOM, FIRST_ZOOM_OF_ORIGINALS, Theme
 from imgsom.som import regions, u_matrix
 
 router = APIRouter(prefix="/api/map", tags=["map"])
@@ -38,6 +40,8 @@ class MapState:
 class CellState:
     cell: int
     count: int
+    passing: int
+    """How many of them pass the filters."""
     region: int
     height: float
     """The U-matrix: the mean distance to the neighbouring cells."""
@@ -52,6 +56,15 @@ class Cells:
     topology: str
     total: int
     cells: list[CellState]
+
+
+@dataclass(frozen=True)
+class Mask:
+    version: str
+    rows: int
+    columns: int
+    mask: str
+    """In base64: a bit for each slot in row order, the highest of a byte first; 1 passes."""
 
 
 @router.get("", response_model=MapState)
@@ -69,7 +82,7 @@ def state(service: Served, extractor: ExtractorName = None) -> Json:
 
 
 @router.get("/tiles/{zoom}/{x}/{y}", response_class=Response, responses=JPEG)
-def tile(
+async def tile(
     service: Served,
     zoom: Annotated[int, Path(ge=0, le=DEEPEST_ZOOM)],
     x: Position,
@@ -79,9 +92,13 @@ def tile(
     theme: Theme = "dark",
 ) -> Response:
     """A square of 256 CSS pixels, in which a photo is 2 to the power of `zoom` wide."""
-    mosaic = arranged(service, extractor, version)
-    drawn = service.tiles.get(mosaic, zoom, x, y, theme)
-    return jpeg(drawn.jpeg, lasting=drawn.is_best and mosaic.version == version)
+
+    def draw() -> Response:
+        mosaic = arranged(service, extractor, version)
+        drawn = service.tiles.get(mosaic, zoom, x, y, theme)
+        return jpeg(drawn.jpeg, lasting=drawn.is_best and mosaic.version == version)
+
+    return await (ORIGINALS if zoom >= FIRST_ZOOM_OF_ORIGINALS else DRAWING).run(draw)
 
 
 @router.get("/slots/{row}/{column}", response_model=Card | None)
@@ -98,22 +115,46 @@ def slot(
     return Json(next(iter(cards(service.library.photos_showing(contents), mosaic)), None))
 
 
-@router.get("/cells", response_model=Cells)
-def cells(
+@router.get("/mask", response_model=Mask)
+@SEARCHES
+def mask(
+    service: Served, where: Where, extractor: ExtractorName = None, version: Version = None
+) -> Json:
+    """Which slots of the mosaic show a photo that passes the filters."""
+    mosaic = arranged(service, extractor, version)
+    bits = np.packbits(np.isin(mosaic.slots, service.library.contents(where)))
+    rows, columns = mosaic.slots.shape
+    return Json(Mask(mosaic.version, rows, columns, base64.b64encode(bits.tobytes()).decode()))
+
+
+@router.get("/cells", response_model=Cells, responses=LATER)
+async def cells(
+    request: Request,
     service: Served,
+    where: Where,
     extractor: ExtractorName = None,
     offset: Offset = 0,
     limit: Annotated[int, Query(ge=1, le=_MOST_CELLS)] = _MOST_CELLS,
 ) -> Json:
     """The SOM's cells in row order, each with its count and its most typical photo."""
+    await service.need_map(request, extractor)
+    return await DRAWING.run(_cells, service, extractor, where, slice(offset, offset + limit))
+
+
+def _cells(service: Service, extractor: str | None, where: Filter, page: slice) -> Json:
     photo_map = service.library.map(extractor)
+    passing = photo_map.counts
+    if where:
+        placed = photo_map.cells_of(service.library.contents(where))
+        passing = np.bincount(placed[placed >= 0], minlength=photo_map.grid.size)
     typical, labels, heights = _columns(photo_map)
-    wanted = range(photo_map.grid.size)[offset:][:limit]
+    wanted = range(photo_map.grid.size)[page]
     shown = service.library.photos_showing(np.array([typical[cell] for cell in wanted], np.int64))
     showing = {photo.content: photo for photo in shown}
     found = []
     for cell in wanted:
-        facts = cell, int(photo_map.counts[cell]), labels[cell], round(heights[cell], 5)
+        counts = int(photo_map.counts[cell]), int(passing[cell])
+        facts = cell, *counts, labels[cell], round(heights[cell], 5)
         if photo := showing.get(typical[cell]):
             found.append(CellState(*facts, photo.id, url(photo, "thumbnail")))
         else:

@@ -1,11 +1,15 @@
 """Parameters that several routes share."""
 
-from typing import Annotated
+from dataclasses import dataclass
+from datetime import date
+from typing import Annotated, Any
 
-from fastapi import Path, Query
+from fastapi import Depends, Path, Query
+from pydantic import Field
 
 from imgsom.errors import InputError
-from imgsom.server.http.limits import MAX_PAGE
+from imgsom.library import Filter
+from imgsom.server.http.limits import MAX_PAGE, MAX_SELECTION
 
 LARGEST = 2**53 - 1
 WHOLE_NUMBERS = r"^\d{1,15}(,\d{1,15})*$"
@@ -18,6 +22,32 @@ ExtractorName = Annotated[
 Version = Annotated[str | None, Query(description="The mosaic's version, from `/api/map`.")]
 Offset = Annotated[int, Query(ge=0, le=LARGEST)]
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
+IdList = Annotated[list[Annotated[int, Field(ge=0, le=LARGEST)]], Field(max_length=MAX_SELECTION)]
+FolderPath = Annotated[str, Field(min_length=1, max_length=4096)]
+
+
+@dataclass(frozen=True)
+class Chosen:
+    ids: IdList
+
+
+def text_query(description: str, pattern: str | None = None) -> Any:
+    return Query(max_length=4096, pattern=pattern, description=description)
+
+
+async def _where(
+    folder: Annotated[str | None, text_query("A folder's path, or a piece of it.")] = None,
+    name: Annotated[str | None, text_query("A piece of the name, or a pattern with * ?")] = None,
+    taken_from: date | None = None,
+    taken_to: date | None = None,
+    not_in: Annotated[str | None, text_query("A folder that has no identical file.")] = None,
+    tag: Annotated[str | None, text_query("A tag that the photo has.")] = None,
+    text: Annotated[str | None, text_query("Words, each in the name, folder or a tag.")] = None,
+) -> Filter:
+    return Filter(folder, name, taken_from, taken_to, not_in=not_in, tag=tag, text=text)
+
+
+Where = Annotated[Filter, Depends(_where)]
 
 
 def numbers(text: str | None) -> list[int]:

@@ -4,18 +4,20 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from imgsom.errors import InputError
+from imgsom.errors import InputError, NotFoundError
 from imgsom.images import LONGEST_SIDE
-from imgsom.library import extractor_named
 from imgsom.server.cards import Card, cards, stamp
+from imgsom.server.http.lanes import ORIGINALS
 from imgsom.server.http.limits import MAX_PAGE
 from imgsom.server.http.replies import JPEG, Json, jpeg
+from imgsom.server.originals import is_unchanged
 from imgsom.server.routes.parameters import WHOLE_NUMBERS, ExtractorName, PhotoId, Version, numbers
 from imgsom.server.service import Served
 
 router = APIRouter(prefix="/api/images", tags=["photos"])
 
 LARGE_SIDE = 2048
+_LONGEST_JPEG = 65_500
 Stamp = Annotated[str | None, Query(description="From a photo's URLs; lets a browser keep it.")]
 
 
@@ -30,14 +32,14 @@ def photos(
     wanted = numbers(ids)
     if len(wanted) > MAX_PAGE:
         raise InputError(f"ask for at most {MAX_PAGE:,} photos at once")
-    mosaic = service.mosaics.kept(extractor_named(extractor).name, version)
+    mosaic = service.mosaics.kept(extractor, version)
     return Json(cards(service.library.photos_by_id(sorted(set(wanted))), mosaic))
 
 
 @router.get("/{id}", response_model=Card)
 def photo(service: Served, id: PhotoId, extractor: ExtractorName = None) -> Json:
     """A photo's path, size, date and place."""
-    mosaic = service.mosaics.kept(extractor_named(extractor).name)
+    mosaic = service.mosaics.kept(extractor)
     return Json(cards([service.library.photo(id)], mosaic)[0])
 
 
@@ -49,6 +51,7 @@ def thumbnail(service: Served, id: PhotoId, v: Stamp = None) -> Response:
 
 
 @router.get("/{id}/large", response_class=Response, responses=JPEG)
+@ORIGINALS
 def large(service: Served, id: PhotoId, v: Stamp = None) -> Response:
     """Any format as a JPEG of at most 2,048 pixels a side; the stored picture if it is offline."""
     found = service.library.photo(id)
@@ -59,8 +62,12 @@ def large(service: Served, id: PhotoId, v: Stamp = None) -> Response:
     return jpeg(view or stored, lasting=bool(view) and v == stamp(found))
 
 
-@router.delete("/{id}", status_code=204, response_class=Response)
-def delete(service: Served, id: PhotoId) -> None:
-    """Delete an upload for good. A photo in one of your folders is refused."""
-    service.library.photo(id)  # an unknown id need not wait for an index to end
-    service.library.delete_upload(id)
+@router.get("/{id}/full", response_class=Response, responses=JPEG)
+@ORIGINALS
+def full(service: Served, id: PhotoId, v: Stamp = None) -> Response:
+    """Any format as a JPEG with all of the original's pixels."""
+    found = service.library.photo(id)
+    view = service.library.view(found, min(max(found.width, found.height), _LONGEST_JPEG))
+    if view is None:
+        raise NotFoundError(f"the original is out of reach or can no longer be read: {found.path}")
+    return jpeg(view, lasting=v == stamp(found) and is_unchanged(found))

@@ -3,24 +3,25 @@
 import io
 from collections.abc import Callable
 from contextlib import aclosing
-from datetime import date
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
-from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from imgsom.library import Filter, Match
+from imgsom.library import Match
+from imgsom.server.http.lanes import ORIGINALS, OUTSIDE, SEARCHES
 from imgsom.server.http.limits import MAX_K
 from imgsom.server.http.multipart import Part, described, file_parts
-from imgsom.server.http.replies import JPEG, Json, jpeg
+from imgsom.server.http.replies import JPEG, LATER, Json, jpeg
 from imgsom.server.routes.parameters import (
     LARGEST,
     WHOLE_NUMBERS,
     ExtractorName,
     PhotoId,
+    Where,
     corners,
     numbers,
+    text_query,
 )
 from imgsom.server.routes.photos import LARGE_SIDE
 from imgsom.server.service import Served, Service
@@ -29,21 +30,15 @@ router = APIRouter(prefix="/api", tags=["search"])
 
 Answer = TypeVar("Answer")
 Options = dict[str, Any]
-
-
-def _text(description: str, pattern: str | None = None) -> Any:
-    return Query(max_length=4096, pattern=pattern, description=description)
+_MATCHES: Options = {"response_model": list[Match], "responses": LATER}
 
 
 async def _scope(
+    where: Where,
     k: Annotated[int, Query(ge=1, le=MAX_K, description="How many matches.")] = 10,
     extractor: ExtractorName = None,
-    folder: Annotated[str | None, _text("A folder's path, or a piece of it.")] = None,
-    name: Annotated[str | None, _text("A piece of the name, or a pattern with * and ?.")] = None,
-    taken_from: date | None = None,
-    taken_to: date | None = None,
 ) -> Options:
-    return {"k": k, "extractor": extractor, "where": Filter(folder, name, taken_from, taken_to)}
+    return {"k": k, "extractor": extractor, "where": where}
 
 
 async def _ranking(
@@ -51,8 +46,8 @@ async def _ranking(
         int | None, Query(ge=0, le=LARGEST, description="Keep to this many rings of cells.")
     ] = None,
     exact: Annotated[bool, Query(description="Compare with every photo.")] = False,
-    more: Annotated[str | None, _text("Ids of photos to be more like.", WHOLE_NUMBERS)] = None,
-    less: Annotated[str | None, _text("Ids of photos to be less like.", WHOLE_NUMBERS)] = None,
+    more: Annotated[str | None, text_query("Ids to be more like.", WHOLE_NUMBERS)] = None,
+    less: Annotated[str | None, text_query("Ids to be less like.", WHOLE_NUMBERS)] = None,
     structure: Annotated[
         float | None, Query(ge=0, le=1, description="0 is colour only, 1 structure only.")
     ] = None,
@@ -63,36 +58,46 @@ async def _ranking(
 
 Scope = Annotated[Options, Depends(_scope)]
 Ranking = Annotated[Options, Depends(_ranking)]
-Region = Annotated[str | None, _text("A part of the picture: left,top,right,bottom from 0 to 1.")]
+Region = Annotated[str | None, text_query("A part of it: left,top,right,bottom from 0 to 1.")]
 
 
-@router.get("/images/{id}/similar", response_model=list[Match])
-def similar(
-    service: Served, id: PhotoId, scope: Scope, ranking: Ranking, region: Region = None
+@router.get("/images/{id}/similar", **_MATCHES)
+async def similar(
+    request: Request,
+    service: Served,
+    id: PhotoId,
+    scope: Scope,
+    ranking: Ranking,
+    region: Region = None,
 ) -> Json:
     """Photos like one of the library's."""
     box = corners(region) if region else None
-    return Json(service.library.find(id, region=box, **scope, **ranking))
+    await _prepare(request, service, scope, ranking)
+    lane = ORIGINALS if box else SEARCHES
+    return Json(await lane.run(service.library.find, id, region=box, **scope, **ranking))
 
 
-@router.post("/search", response_model=list[Match], openapi_extra=described("file"))
+@router.post("/search", **_MATCHES, openapi_extra=described("file"))
 async def search(
     request: Request, service: Served, scope: Scope, ranking: Ranking, region: Region = None
 ) -> Json:
     """Photos like an outside picture, which is not added."""
     box = corners(region) if region else None
+    await _prepare(request, service, scope, ranking)
     ask = partial(service.library.find, region=box, **scope, **ranking)
     return Json(await _with_file(request, service, ask))
 
 
-@router.get("/search/feedback", response_model=list[Match])
-def feedback(service: Served, scope: Scope, ranking: Ranking) -> Json:
+@router.get("/search/feedback", **_MATCHES)
+async def feedback(request: Request, service: Served, scope: Scope, ranking: Ranking) -> Json:
     """Photos like those in `more` and unlike those in `less`."""
-    return Json(service.library.find(None, **scope, **ranking))
+    await _prepare(request, service, scope, ranking)
+    return Json(await SEARCHES.run(service.library.find, None, **scope, **ranking))
 
 
-@router.get("/search/colours", response_model=list[Match])
-def colours(
+@router.get("/search/colours", **_MATCHES)
+async def colours(
+    request: Request,
     service: Served,
     scope: Scope,
     colour: Annotated[
@@ -100,12 +105,14 @@ def colours(
     ],
 ) -> Json:
     """Photos with these colours."""
-    return Json(service.library.find_colours(colour, **scope))
+    await service.need_map(request, scope["extractor"], asking=True)
+    return Json(await SEARCHES.run(service.library.find_colours, colour, **scope))
 
 
-@router.post("/search/sketch", response_model=list[Match], openapi_extra=described("file"))
+@router.post("/search/sketch", **_MATCHES, openapi_extra=described("file"))
 async def sketch(request: Request, service: Served, scope: Scope) -> Json:
     """Photos like a rough painting. Transparent parts may be anything."""
+    await service.need_map(request, scope["extractor"], asking=True)
     return Json(await _with_file(request, service, partial(service.library.find_sketch, **scope)))
 
 
@@ -127,7 +134,11 @@ class _Named(io.BytesIO):
         self.name = part.name
 
 
+async def _prepare(request: Request, service: Service, scope: Options, ranking: Options) -> None:
+    await service.need_map(request, scope["extractor"], asking=ranking["structure"] is not None)
+
+
 async def _with_file(request: Request, service: Service, use: Callable[[_Named], Answer]) -> Answer:
-    async with aclosing(file_parts(request, "file", service.scratch)) as parts:
+    async with aclosing(file_parts(request, "file", service.library.incoming)) as parts:
         part = await anext(parts)
-        return await to_thread.run_sync(lambda: use(_Named(part)), limiter=service.decoding)
+        return await OUTSIDE.run(lambda: use(_Named(part)))

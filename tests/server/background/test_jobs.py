@@ -60,3 +60,13 @@ def test_spare_work_gives_way_to_a_request_and_comes_back(jobs):
     until(lambda: jobs.preparations == ["begun", "left"])
     jobs.used_at = 0
     until(lambda: jobs.preparations == ["begun", "left", "begun"])
+
+
+def test_of_adding_removing_and_adding_again_the_last_has_its_way(jobs):
+    release, done = threading.Event(), []
+    jobs.submit("slow", lambda: release.wait(30) and IndexReport())
+    first = jobs.submit("samples", lambda: done.append("added") or IndexReport())
+    jobs.submit_removal(lambda: done.append("removed"))
+    assert jobs.submit("samples", first.work) is jobs.find(first.id)
+    release.set()
+    assert first.outcome.result(30) is None and done == ["removed", "added"]

@@ -1,3 +1,4 @@
+import mimetypes
 import re
 
 import pytest
@@ -5,10 +6,17 @@ from starlette.testclient import TestClient
 
 from imgsom.server.app import create_app
 from imgsom.server.http.guard import Access
+from imgsom.server.http.replies import WEB
 from imgsom.server.routes import ROUTERS
 from tests.serving import BEARER, TOKEN
 
 HOME = "http://localhost:8765"
+ROUTES = [
+    (method, re.sub(r"{[\w:]+}", "1", route.path))
+    for router in ROUTERS
+    for route in router.routes
+    for method in route.methods
+]
 
 
 @pytest.fixture
@@ -17,14 +25,8 @@ def stranger(client):
 
 
 def test_every_route_but_health_needs_the_token(stranger):
-    routes = [
-        (method, re.sub(r"{\w+}", "1", route.path))
-        for router in ROUTERS
-        for route in router.routes
-        for method in route.methods
-    ]
-    assert len(routes) > 25
-    for method, path in [*routes, ("GET", "/openapi.json"), ("GET", "/nowhere")]:
+    assert len(ROUTES) > 25
+    for method, path in [*ROUTES, ("GET", "/openapi.json"), ("GET", "/nowhere")]:
         expected = 200 if path == "/api/health" else 401
         assert stranger.request(method, path).status_code == expected, path
 
@@ -36,7 +38,7 @@ def test_a_wrong_token_is_refused(stranger, given):
 
 
 def test_assets_are_open_but_lead_nowhere_else(stranger):
-    for path in ("js/explore.js", "leaflet/leaflet.js", "css/base.css"):
+    for path in ("leaflet/leaflet.js", "css/base.css"):
         assert stranger.get(f"/static/{path}").status_code == 200
     for path in ("%2e%2e/templates/base.html", "%2e%2e/api/status", "a%00b", "x" * 5000):
         assert stranger.get(f"/static/{path}").status_code == 404
@@ -109,3 +111,28 @@ def test_every_reply_has_a_strict_policy(client, stranger):
         assert "unsafe" not in policy and "http" not in policy
         assert reply.headers["x-content-type-options"] == "nosniff"
     assert client.get("/docs").status_code == 404
+
+
+def test_a_wrong_token_is_named_so_even_beside_a_good_cookie(stranger):
+    assert "not this server's token" in stranger.get("/api/status?token=old").json()["detail"]
+    assert stranger.get(f"/?token=+{TOKEN}%0A").status_code == 200
+    reply = stranger.get("/api/status", headers={"Authorization": "Bearer old"})
+    assert reply.status_code == 401 and "not this server's token" in reply.json()["detail"]
+
+
+@pytest.mark.parametrize("given", ["grün%41".encode(), b"gr\xfcn%41", b"gr%C3%BCn%2541 "])
+def test_a_token_may_have_any_letters(client, given):
+    access = Access("grün%41")
+    assert access.is_bearer(given.decode("latin-1")) and not access.is_bearer("grunA")
+
+
+def test_assets_have_their_types_whatever_the_system_thinks(stranger, monkeypatch):
+    mimetypes.init()
+    kinds = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+    for suffix in kinds:
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+    fresh = TestClient(create_app(stranger.app.state.service, Access(TOKEN)), HOME)
+    for file in (WEB / "static").rglob("*.*"):
+        reply = fresh.get(f"/{file.relative_to(WEB).as_posix()}")
+        assert reply.headers["content-type"].partition(";")[0] == kinds[file.suffix]
+    assert {mimetypes.guess_type(f"a{suffix}")[0] for suffix in kinds} == {"text/plain"}

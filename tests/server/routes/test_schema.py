@@ -15,7 +15,9 @@ EXAMPLES = 8
 
 
 def test_no_request_gives_a_server_error(tmp_path):
-    with Server(tmp_path / "library", write_families(tmp_path / "photos")) as server:
+    # With a host allowed, no path that is made up can add a folder of this machine.
+    arguments = write_families(tmp_path / "photos"), "--allow-host", "photos.example"
+    with Server(tmp_path / "library", *arguments) as server:
         settle(server.client)
         arranged(server.client)
         schema = schemathesis.openapi.from_url(f"{server.url}/openapi.json", headers=BEARER)

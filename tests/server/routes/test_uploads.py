@@ -7,13 +7,9 @@ from PIL import Image
 
 from imgsom.server.http import limits, multipart
 from imgsom.server.routes import uploads
-from tests.serving import painted, photos_of, settle, until
+from tests.serving import finish, painted, photos_of, put, settle, until, upload
 
 MULTIPART = {"Content-Type": "multipart/form-data; boundary=edge"}
-
-
-def upload(client, files):
-    return client.post("/api/uploads", files=[("files", file) for file in files])
 
 
 def raw_part(name, data):
@@ -141,9 +137,40 @@ def test_only_uploads_can_be_deleted(serve, tmp_path):
     client = serve(original.parent)
     upload(client, [("sent.jpg", painted("red", 0))])
     settle(client)
-    mine, sent = photos_of(client).values()
+    mine, sent = map(photos_of(client).get, ["mine.jpg", "sent.jpg"])
     assert client.delete(f"/api/images/{mine['id']}").status_code == 400
     assert client.delete(f"/api/images/{sent['id']}").status_code == 204
     assert original.exists() and not Path(sent["path"]).exists()
     assert client.get(sent["thumbnail"]).status_code == 404
     assert client.get(f"/api/images/{mine['id']}/similar").json() == []
+
+
+def test_a_report_tells_what_became_of_each_file_however_often_it_was_sent(serve, tmp_path):
+    client = serve(put(tmp_path / "card" / "twin.jpg", "blue", 0).parent)
+    upload(client, [("trip/old.jpg", painted("red", 0))])
+    files = [
+        ("trip/old.jpg", painted("red", 0)),
+        ("trip/new.jpg", painted("red", 1)),
+        ("trip/new again.jpg", painted("red", 1)),
+        ("trip/from card.jpg", painted("blue", 0)),
+        ("trip/broken.jpg", b"no picture"),
+        ("trip/clip.mov", b"a video"),
+        ("..", b"no name"),
+    ]
+
+    def report(id):
+        return until(lambda: (now := client.get(f"/api/uploads/{id}").json())["settled"] and now)
+
+    upload(client, files[:3], upload="first")
+    upload(client, files, upload="first")  # as after a dropped connection
+    upload(client, files, upload="second")
+    first, second = report("first"), report("second")
+    names = [name for name, _ in files]
+    assert (first["already"], first["added"]) == (names[:1], names[1:4])
+    assert (second["already"], second["added"], second["elsewhere"]) == (names[:4], [], [])
+    for one in (first, second):
+        assert [skip["name"] for skip in one["skipped"]] == ["..", "trip/broken.jpg"]
+        assert one["ignored"] == ["trip/clip.mov"]
+    assert first["elsewhere"] == [photos_of(client)["from card.jpg"]["id"]]
+    finish(client, client.post("/api/remove", json={"ids": first["elsewhere"]}))
+    assert report("first")["elsewhere"] == report("unknown")["added"] == []

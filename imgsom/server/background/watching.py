@@ -1,0 +1,109 @@
+"""Rescanning what changes in the user's folders while the server runs. It never prunes."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import IO
+
+from imgsom.errors import ImgsomError
+from imgsom.library import IndexReport, Library
+from imgsom.server.background.jobs import Jobs
+
+_TICK_SECONDS = 0.5
+_STILL_SECONDS = 2.0
+_RESTART_SECONDS = 5.0
+
+
+class Watching:
+    """Tells the lookout process which roots there are, and turns its reports into jobs."""
+
+    def __init__(self, library: Library, jobs: Jobs) -> None:
+        self._library = library
+        self._jobs = jobs
+        self._changed: dict[str, bool] = {}
+        """Each folder to rescan, and whether with its subfolders."""
+        self._guard = threading.Lock()
+        self._stopping = threading.Event()
+        self._since = time.time()
+        """A root that the lookout does not have yet was last scanned after this."""
+        self._thread = threading.Thread(target=self._run, name="imgsom-watching", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(_STILL_SECONDS)
+
+    def _run(self) -> None:
+        while not self._stopping.is_set():
+            with suppress(OSError, ImgsomError):  # the lookout died, or the library is in trouble
+                self._lead()
+            self._stopping.wait(_RESTART_SECONDS)
+
+    def _lead(self) -> None:
+        while not self._library.roots():
+            self._since = time.time()
+            if self._stopping.wait(_TICK_SECONDS):
+                return
+        command = [sys.executable, "-P", "-m", "imgsom.server.background.lookout"]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as lookout:
+            assert lookout.stdin and lookout.stdout
+            listener = threading.Thread(target=self._listen, args=[lookout.stdout], daemon=True)
+            listener.start()
+            try:
+                self._keep_informed(lookout.stdin, listener)
+            finally:
+                lookout.kill()
+                listener.join()
+
+    def _keep_informed(self, lookout: IO[str], listener: threading.Thread) -> None:
+        told = None
+        own = list(map(str, self._library.own_folders))
+        while listener.is_alive():
+            now, roots = time.time(), self._library.roots()
+            if roots != told:
+                print(json.dumps([roots, own, self._since]), file=lookout, flush=True)
+            told, self._since = roots, now
+            if self._changed:
+                self._jobs.submit("changes", self._rescan)
+            if self._stopping.wait(_TICK_SECONDS):
+                return
+
+    def _listen(self, reports: IO[str]) -> None:
+        with suppress(ValueError):  # half a line, from a lookout that was killed
+            for line in reports:
+                self._note(*json.loads(line))
+
+    def _note(self, folder: str, is_deep: bool) -> None:
+        with self._guard:
+            self._changed[folder] = is_deep or self._changed.get(folder, False)
+
+    def _rescan(self) -> IndexReport:
+        with self._guard:
+            changed, self._changed = self._changed, {}
+        deep = [folder for folder, is_deep in changed.items() if is_deep]
+        return self._library.rescan(deep, shallow=changed.keys() - deep, choose=self._still)
+
+    def _still(self, paths: list[str]) -> set[str]:
+        """Those that have stopped changing. The others get another turn."""
+        before = list(map(_stamp, paths))
+        if paths:
+            self._jobs.progress("Waiting for files to be complete", 0, None)
+            self._stopping.wait(_STILL_SECONDS)
+        still = {path for path, stamp in zip(paths, before, strict=True) if _stamp(path) == stamp}
+        for path in set(paths) - still:
+            self._note(os.path.dirname(path), is_deep=False)
+        return still
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_size, status.st_mtime_ns
+    return None

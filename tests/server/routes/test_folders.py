@@ -1,0 +1,133 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from imgsom.server import command_line
+from imgsom.server.drives import drives
+from tests.serving import Server, finish, photos_of, put, settle
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, mounts and a shell")
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """On a machine with no drives."""
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.setattr("platformdirs.user_pictures_dir", lambda: "~/Pictures")
+    monkeypatch.setattr("imgsom.server.picker.drives", list)
+    put(tmp_path / "home" / "Pictures" / "trip" / "a.jpg", "red", 0)
+    put(tmp_path / "outside" / "b.jpg", "red", 1)
+    return tmp_path / "home"
+
+
+def listing(client, path):
+    return client.get("/api/folders", params={"path": str(path)})
+
+
+def add(client, path):
+    return client.post("/api/roots", json={"path": str(path)})
+
+
+def test_a_folder_is_picked_and_added_where_it_lies(serve, home):
+    for name in (".hidden", "@eaDir", "Zoo"):
+        (home / "Pictures" / name).mkdir()
+    (home / "Pictures" / "trip" / "notes.txt").touch()
+    client = serve()
+    pictures, top = client.get("/api/folders").json()["folders"]
+    assert listing(client, top["path"]).json()["parent"] is None
+    inside = listing(client, pictures["path"]).json()
+    assert [one["name"] for one in inside["folders"]] == ["trip", "Zoo"]
+    trip = listing(client, ' "~/Pictures/trip" ').json()
+    assert (trip["parent"], trip["photos"], trip["known"]) == (pictures["path"], 1, False)
+    for path in (pictures["path"], pictures["path"], trip["path"]):
+        assert finish(client, add(client, path)) is None
+    assert [root["path"] for root in client.get("/api/library").json()["roots"]] == [
+        pictures["path"]
+    ]
+    assert list(photos_of(client)) == ["a.jpg"] and listing(client, trip["path"]).json()["known"]
+
+
+@pytest.mark.parametrize("ask", [listing, add])
+def test_what_is_no_folder_in_bounds_is_refused_at_once(client, home, ask):
+    refusals = {
+        home.parent / "outside": 403,
+        home.parent / "absent": 403,
+        home / ".." / "outside": 403,
+        f"{home}-other": 403,
+        home / "absent": 404,
+        home / "Pictures" / "trip" / "a.jpg": 400,
+        "Pictures": 400,
+    }
+    assert {path: ask(client, path).status_code for path in refusals} == refusals
+
+
+@posix_only
+def test_a_link_leads_nowhere_beyond_the_bounds(serve, home):
+    (home / "way out").symlink_to(home.parent / "outside")
+    (home / "shortcut").symlink_to(home / "Pictures")
+    client = serve()
+    names = [one["name"] for one in listing(client, home).json()["folders"]]
+    assert names == ["Pictures", "shortcut"]
+    assert [ask(client, home / "way out").status_code for ask in (listing, add)] == [403, 403]
+    finish(client, add(client, home))
+    assert list(photos_of(client)) == ["a.jpg"]
+
+
+def test_a_server_that_others_reach_keeps_to_the_folders_named_at_its_start(home, tmp_path):
+    named = home / "Pictures" / "trip"
+    with Server(named / "library", named, "--allow-host", "photos.example") as server:
+        client = server.client
+        assert [one["path"] for one in client.get("/api/folders").json()["folders"]] == [str(named)]
+        assert listing(client, named).json()["parent"] is None
+        assert [ask(client, named.parent).status_code for ask in (listing, add)] == [403, 403]
+        assert "library itself" in add(client, named / "library" / "maps").json()["detail"]
+        assert settle(client)["photos"] == 1
+
+
+@posix_only
+def test_drives_are_told_from_the_system_and_shares_are_not_watched(monkeypatch):
+    table = {
+        "/": "ext4",
+        "/boot/efi": "vfat",
+        "/System/Volumes/Data": "apfs",
+        "/Volumes/Share": "smbfs",
+        "/mnt/nas": "nfs4",
+        "/run/media/me/CARD": "exfat",
+    }
+    mounts = [SimpleNamespace(mountpoint=path, fstype=kind) for path, kind in table.items()]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+    found = {str(drive.path): drive.can_be_watched for drive in drives() if drive.is_the_users}
+    assert found == {"/Volumes/Share": False, "/mnt/nas": False, "/run/media/me/CARD": True}
+
+
+@posix_only
+@pytest.mark.parametrize("way", ["installed", "script", "module"])
+def test_the_printed_command_works_in_a_new_terminal(serve, tmp_path, monkeypatch, way):
+    library = tmp_path / "it's $my library"
+    (tmp_path / "bin").mkdir()
+    monkeypatch.delenv("UV_RUN_RECURSION_DEPTH", raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    if way == "installed":
+        (tmp_path / "bin" / "imgsom").symlink_to(Path(sys.executable).with_name("imgsom"))
+    if way == "module":
+        monkeypatch.setattr("sysconfig.get_path", lambda name: str(tmp_path))
+    library.symlink_to(serve().app.state.service.library.folder)
+    before, after = command_line.command_for(library)
+    assert (before == "imgsom") == (way == "installed")
+    printed = subprocess.check_output(f"{before} info{after}", shell=True, cwd="/", text=True)
+    assert str(library.resolve()) in printed
+
+
+def test_powershell_gets_its_own_quotes(monkeypatch):
+    monkeypatch.setattr(command_line, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(command_line, "_program", lambda: [r"C:\Program Files\imgsom.exe"])
+    assert command_line.command_for("C:\\Bo's $x \u2019") == (
+        r"& 'C:\Program Files\imgsom.exe'",
+        " --library 'C:\\Bo''s $x \u2019\u2019'",
+    )
