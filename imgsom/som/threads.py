@@ -21,28 +21,39 @@ class _Blas:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
-        self._limit: Any = None
+        self._before: list[int] = []
 
     @contextmanager
     def __call__(self) -> Iterator[int]:
         with self._lock:
             if not self._holders:
-                self._limit = _libraries().limit(limits=1)
+                self._before = [library.num_threads for library in _libraries()]
+                _set_threads([1] * len(self._before))
             self._holders += 1
         try:
-            yield self._limit.get_original_num_threads().get("blas") or 1
+            yield min(self._before, default=1)
         finally:
             with self._lock:
                 self._holders -= 1
                 if not self._holders:
-                    self._limit.restore_original_limits()
+                    _set_threads(self._before)
+
+
+def _set_threads(counts: list[int]) -> None:
+    from threadpoolctl import OpenBLASController
+
+    # threadpoolctl heeds only the thread that set a limit, and our last holder may be another.
+    OpenBLASController.clear_controlling_thread(force=True)
+    for library, count in zip(_libraries(), counts, strict=True):
+        library.set_num_threads(count)
+    OpenBLASController.clear_controlling_thread()
 
 
 @cache
 def _libraries() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 single_blas_thread = _Blas()  # a context manager that yields the thread count that BLAS had

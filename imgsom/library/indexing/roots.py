@@ -4,15 +4,14 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from sqlite3 import Connection
 
 from imgsom.errors import InputError
 from imgsom.library.indexing.entries import is_bare
 from imgsom.library.indexing.ignore import Exclusions, is_passed_over
-from imgsom.library.storage.catalogue import NEW_REVISION, RootSettings
+from imgsom.library.storage.catalogue import NEW_REVISION, PATH_WITHIN, Catalogue, RootSettings
 from imgsom.library.storage.context import Context
-from imgsom.library.storage.database import IN_LIST, id_list
 from imgsom.library.storage.originals import is_within, root_path, true_spelling, typed_path
-from imgsom.library.storage.schema import MISSING
 
 Folder = str | os.PathLike[str]
 
@@ -35,8 +34,8 @@ class Plan:
     roots: dict[bytes, RootSettings]
     """All that the library is to have."""
     targets: list[Target] = field(default_factory=list)
-    misspelt: list[bytes] = field(default_factory=list)
-    """Roots that were stored in another letter case or Unicode form than the disk's."""
+    misspelt: dict[bytes, bytes] = field(default_factory=dict)
+    """Roots that were stored in another letter case or Unicode form than the disk's, with that."""
     excluded: list[tuple[str, str]] = field(default_factory=list)
     """Path and reason of each named folder that its root leaves out."""
 
@@ -98,8 +97,6 @@ def save_roots(context: Context, plan: Plan) -> None:
     catalogue = context.catalogue
     if set(plan.roots.values()) == set(catalogue.roots()):
         return
-    # Their files are found again under the right spelling, as moved ones.
-    misspelt = [id for path in plan.misspelt for id in catalogue.folder_ids(path).tolist()]
     with catalogue.database.transaction() as connection:
         connection.execute("DELETE FROM roots")
         connection.executemany(
@@ -109,12 +106,27 @@ def save_roots(context: Context, plan: Plan) -> None:
                 for r in plan.roots.values()
             ],
         )
-        connection.execute(
-            f"UPDATE files SET state = {MISSING} WHERE folder {IN_LIST}", [id_list(misspelt)]
-        )
-        connection.execute(f"DELETE FROM skipped WHERE folder {IN_LIST}", [id_list(misspelt)])
+        for wrong, right in plan.misspelt.items():
+            _respell(catalogue, connection, wrong, right)
         connection.execute(NEW_REVISION)
-    plan.misspelt = []
+    plan.misspelt = {}
+
+
+def _respell(catalogue: Catalogue, connection: Connection, wrong: bytes, right: bytes) -> None:
+    """A folder that is known under both spellings had every photo twice; the second set goes."""
+    bounds = catalogue.bounds(wrong)
+    connection.execute(
+        f"UPDATE OR IGNORE folders SET path = CAST(? || substr(path, ?) AS BLOB)"
+        f" WHERE {PATH_WITHIN}",
+        [right, len(wrong) + 1, *bounds],
+    )
+    for table in ("files", "skipped"):
+        connection.execute(
+            f"DELETE FROM {table} WHERE folder IN (SELECT id FROM folders WHERE {PATH_WITHIN})",
+            bounds,
+        )
+    for table in ("folders", "offline_folders"):
+        connection.execute(f"DELETE FROM {table} WHERE {PATH_WITHIN}", bounds)
 
 
 def _known_roots(context: Context) -> Plan:
@@ -123,8 +135,7 @@ def _known_roots(context: Context) -> Plan:
         if (right := os.fsencode(true_spelling(os.fsdecode(path)))) != path:
             del plan.roots[path]
             plan.roots.setdefault(right, replace(root, path=right))
-            plan.misspelt.append(path)
-            plan.targets.append(Target(plan.roots[right], right))
+            plan.misspelt[path] = right
     return plan
 
 
@@ -187,21 +198,15 @@ def _is_unplugged(context: Context, outer: RootSettings, path: bytes) -> bool:
     """Whether an absent root was on another drive than `outer`, which would take it for deleted."""
     if not is_bare(path):
         return False
-    devices = {
-        row.place.identity.partition(":")[0]
-        for row in context.catalogue.folders_within(outer.path)
-        if row.path in (outer.path, path)
-    }
-    return len(devices) > 1 or not context.catalogue.folder_ids(outer.path).size > (
-        context.catalogue.folder_ids(path).size
-    )
+    rows = context.catalogue.folders_around(path)
+    devices = {row.path: row.place.identity.partition(":")[0] for row in rows}
+    return outer.path not in devices or devices.get(path) != devices[outer.path]
 
 
 def _targets(context: Context, plan: Plan, deep: list[bytes], flat: list[bytes]) -> list[Target]:
     """Each folder once, under its nearest root."""
     roots = [*plan.roots.values(), RootSettings(context.catalogue.uploads)]
-    deep = deep + [target.start for target in plan.targets]
-    deep += [path for path in plan.roots if any(is_within(path, start) for start in deep)]
+    deep = deep + [path for path in plan.roots if any(is_within(path, start) for start in deep)]
     targets: list[Target] = []
     whole: dict[bytes, RootSettings] = {}
     for path, is_shallow in sorted({(path, False) for path in deep} | {(p, True) for p in flat}):

@@ -18,7 +18,7 @@ from imgsom.library.results import IndexReport
 from imgsom.library.storage.catalogue import NEW_REVISION, Catalogue
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import IN_LIST, id_list
-from imgsom.library.storage.kinds import vectors_of
+from imgsom.library.storage.kinds import PICTURES, PREVIEWS, vectors_of
 from imgsom.library.storage.schema import MISSING, OFFLINE
 from imgsom.library.workers.pool import Executor, Lost, run_batches
 
@@ -59,8 +59,9 @@ def run_index(
         recorder.commit()
         raise
     recorder.finish()
-    if context.derived.refill(executor):
+    if context.derived.refill(PICTURES, executor):
         catalogue.database.rows(NEW_REVISION)  # those photos may have been left off the maps
+    context.derived.refill(PREVIEWS, executor)
     _count_absent(catalogue, plan.targets, found.report)
     found.report.skipped += plan.excluded
     return found.report

@@ -56,7 +56,7 @@ def save_upload(context: Context, name: str, stream: BinaryIO) -> Received | Non
             path, is_new = _place(storage, Path(scratch), allowed, digest)
     finally:
         Path(scratch).unlink(missing_ok=True)
-    spelt = true_spelling(os.fspath(path))
+    spelt = os.path.join(true_spelling(os.fspath(path.parent)), path.name)
     content = context.catalogue.content_with(digest)
     twins = context.catalogue.photos_showing([content]).get(content, []) if content else []
     return Received(spelt, is_new, any(twin.path != spelt for twin in twins))

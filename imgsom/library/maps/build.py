@@ -86,7 +86,7 @@ class MapMaker:
             options = {name: options[name] for name in options.keys() & _GRID_OPTIONS}
             options["init"] = start
         som = SOM(**options).fit(vectors, map_blocks=map_blocks)
-        chosen = _lasting(chosen, som)
+        chosen = _lasting(chosen)
         placed = _Placed(contents, *nearest_units(vectors, som.codebook()))
         training = Training(chosen, len(contents), _mean_square(placed.errors))
         units = {
@@ -247,11 +247,10 @@ def _write_block(
     block.finish()
 
 
-def _lasting(chosen: dict[str, Any], som: SOM) -> dict[str, Any]:
-    """The options as plain values. Weights to start from serve once, and leave their shape."""
-    if not isinstance(chosen.get("init", ""), str):
-        chosen = chosen | {"init": "auto", "shape": som.grid_.shape}
-    return {name: np.asarray(value).tolist() for name, value in chosen.items()}
+def _lasting(chosen: dict[str, Any]) -> dict[str, Any]:
+    """The options as plain values, less weights to start from, which serve once."""
+    plain = {name: np.asarray(value).tolist() for name, value in chosen.items()}
+    return plain if isinstance(plain.get("init", ""), str) else plain | {"init": "auto"}
 
 
 def _familiar_start(old: PhotoMap, contents: Ids, vectors: Floats) -> Floats | None:

@@ -20,6 +20,7 @@ from imgsom.library.results import Damage
 from imgsom.library.storage.arrays import Arrays, load_array
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import DamagedError, UnwritableError
+from imgsom.library.storage.kinds import vectors_of
 from imgsom.library.storage.layout import file_name
 from imgsom.library.workers.pool import Executor, Lost, run_batches
 from imgsom.som import SOM, MapBlocks, map_in_threads
@@ -160,12 +161,16 @@ class Maps:
             return self._update(extractor, executor)
 
     def update_all(self, first: Extractor | None, executor: Executor | None = None) -> None:
+        def update(extractor: Extractor) -> None:
+            self.update(extractor, executor)
+            self._context.derived.refill(vectors_of(extractor), executor)
+
         if first is not None:
-            self.update(first, executor)
+            update(first)
         for name in self.names():
             try:
                 if first is None or name != first.name:
-                    self.update(get_extractor(name), executor)
+                    update(get_extractor(name))
             except ExtractorError:
                 # Its plug-in or model is absent here. The map waits, and using it gives the error.
                 self._drop_if_it_shows_forgotten(name)

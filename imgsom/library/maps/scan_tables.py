@@ -39,11 +39,13 @@ class Table:
     def best(self, score: Callable[[Bytes], Floats], count: int, among: Ids | None) -> Ids:
         """Up to `count` contents with the lowest `score` of their columns, in no order."""
         contents, scores = [], []
-        for block, pages in self.open():
+        for block, pages, lost in self.open():
             is_wanted = block.is_live
             if among is not None:
                 is_wanted = np.zeros_like(is_wanted)
                 is_wanted[block.find(among)[1]] = True
+            if len(lost):
+                is_wanted = is_wanted & ~np.isin(block.contents, lost)
             for start, page in zip(range(0, len(is_wanted), _PAGE), pages, strict=True):
                 if len(rows := np.flatnonzero(is_wanted[start : start + _PAGE])):
                     contents.append(block.contents[start + rows])
@@ -55,20 +57,19 @@ class Table:
         found = np.concatenate(contents)
         return found[np.argpartition(np.concatenate(scores), min(count, len(found)) - 1)[:count]]
 
-    def open(self) -> list[tuple[Block, Bytes]]:
-        """Each block that has pictures, with its pages. They are made on first use."""
-        return [(block, self._pages(block)) for block in filter(len, self.photo_map.blocks)]
+    def open(self) -> list[tuple[Block, Bytes, Ids]]:
+        """Each block that has pictures, its pages, and the contents whose source is lost."""
+        return [(block, *self._pages(block)) for block in filter(len, self.photo_map.blocks)]
 
-    def _pages(self, block: Block) -> Bytes:
+    def _pages(self, block: Block) -> tuple[Bytes, Ids]:
         if (pages := block.arrays.get(self.name)) is not None:
-            return pages
+            return pages, NO_IDS
         with self.context.turn(f"table-{self.source.name}"):
             lost = self.context.derived.ensure(self.source, block.ascending)
-        count = -(-len(block.contents) // _PAGE)
-        # Blanks stand in for what is lost, and must not outlast its return.
-        return kept(
-            self.context, block, self.name, count, partial(self._made, block), save=not len(lost)
-        )
+        count, made = -(-len(block.contents) // _PAGE), partial(self._made, block)
+        # A table with stand-ins must not outlast the return of what they stand for.
+        name = f"{self.name}-without-{hash(lost.tobytes())}" if len(lost) else self.name
+        return kept(self.context, block, name, count, made, save=not len(lost)), lost
 
     def _made(self, block: Block) -> Iterator[Bytes]:
         for start in range(0, len(block.contents), _PAGE):
@@ -90,7 +91,7 @@ def kept(
     """The `count` arrays that `make` yields, stacked. They are made once for a block."""
     if (found := block.arrays.get(name)) is not None:
         return found
-    with context.turn(f"table-{name}"):
+    with context.turn(f"table-{name}" if save else "table"):
         if save and block.arrays.get(name) is None:
             pieces = make()
             first = next(pieces)

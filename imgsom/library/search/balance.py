@@ -37,8 +37,7 @@ class BalancedSpace(MapSpace):
         self._weights = np.array([max(-lean, 0), 1 - abs(lean), max(lean, 0)], np.float32)
         self._sizes = _COLOUR_AXES, self.photo_map.weights.shape[1], _STRUCTURE_AXES
         self._gains = np.sqrt(self._weights).repeat(self._sizes)
-        base = self.photo_map.blocks[0]
-        self._reduction = kept(self.context, base, f"{TABLE}-axes", 1, self._learn)[0]
+        self._reduction()  # first, as it refuses an extractor that has no such parts
         self.table = Table(
             self.context,
             self.photo_map,
@@ -98,9 +97,14 @@ class BalancedSpace(MapSpace):
         return self.context.derived.vectors(self.extractor, contents)
 
     def _joined(self, raw: Floats, own: Floats) -> Floats:
-        reduced = np.hstack(self._parts(raw)) @ self._reduction[:-1] + self._reduction[-1]
+        reduction = self._reduction()
+        reduced = np.hstack(self._parts(raw)) @ reduction[:-1] + reduction[-1]
         colour, structure = np.hsplit(reduced, [_COLOUR_AXES])
         return np.hstack([colour, own, structure], dtype=np.float32)
+
+    def _reduction(self) -> Floats:
+        base = self.photo_map.blocks[0]
+        return np.asarray(kept(self.context, base, f"{TABLE}-axes", 1, self._learn)[0])
 
     def _learn(self) -> Iterator[Floats]:
         """An affine map of the two parts to their principal axes, as spread out as the map is."""

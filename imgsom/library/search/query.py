@@ -10,13 +10,13 @@ import numpy as np
 from imgsom.errors import ImageError, InputError, NotFoundError
 from imgsom.features import Extractor, Floats, checked_extract, checked_project
 from imgsom.images import Picture, pack, read_file, read_stream, render, shrink, unpack
-from imgsom.library.filters import Filter
+from imgsom.library.filters import Filter, folded
 from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.results import Match, Photo
 from imgsom.library.storage.catalogue import Stamp, stamp_of
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.derived import uneven_lengths
-from imgsom.library.storage.originals import digest_of, is_placeholder, true_spelling, typed_path
+from imgsom.library.storage.originals import digest_of, is_placeholder, is_same_entry, typed_path
 
 _LARGEST_ID = 2**63 - 1
 
@@ -113,12 +113,15 @@ def _file_named(context: Context, name: str) -> tuple[int, int, Stamp] | None:
     path = os.path.abspath(name)
     folder, file_name = os.path.split(path)
     spellings = path, os.path.join(os.path.realpath(folder), file_name), os.path.realpath(path)
-    found = (
-        context.catalogue.file_at(os.fsencode(spelt(one)))
-        for spelt in (str, true_spelling)
-        for one in dict.fromkeys(spellings)
-    )
-    return next(filter(None, found), None)
+    catalogue = context.catalogue
+    exact = (catalogue.file_at(os.fsencode(one)) for one in dict.fromkeys(spellings))
+    if (found := next(filter(None, exact), None)) is not None:
+        return found
+    # In another letter case or Unicode form, which macOS takes for the same.
+    for other in catalogue.paths_named(file_name):
+        if any(folded(one) == folded(other) and is_same_entry(one, other) for one in spellings):
+            return catalogue.file_at(os.fsencode(other))
+    return None
 
 
 def _from_path(context: Context, name: str) -> Query:

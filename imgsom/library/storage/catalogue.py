@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from imgsom.library.filters import folded
 from imgsom.library.results import OfflineFolder, Photo
 from imgsom.library.storage.database import IN_LIST, Ids, id_list
 from imgsom.library.storage.layout import Storage
@@ -212,6 +213,15 @@ class Catalogue:
             [self.stored_path(folder), name],
         )
         return (rows[0][0], rows[0][1], rows[0][2:]) if rows else None
+
+    def paths_named(self, name: str) -> list[str]:
+        """Of the files with this name, in any letter case."""
+        rows = self.database.rows(
+            "SELECT path, name FROM files JOIN folders ON folder = folders.id"
+            " WHERE folded_name = ?",
+            [folded(name)],
+        )
+        return [self.text_path(*row) for row in rows]
 
     def photos(self, ids: Iterable[int] | Ids) -> list[Photo]:
         """The searchable files among `ids`, in that order."""

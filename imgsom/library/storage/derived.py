@@ -73,13 +73,14 @@ class Derived:
         return found
 
     def table(self, kind: Kind, contents: Ids) -> NDArray[np.uint8]:
-        """(n, bytes) of a kind whose entries have one length; zeros where `get` gives None."""
+        """(n, bytes) for one or more contents. A black picture stands in where `get` gives None."""
         rows = self.get(kind, contents)
-        if len(lengths := {len(row) for row in rows if row}) > 1:
+        stand_in = kind.of_black() if None in rows else b""
+        whole = [row or stand_in for row in rows]
+        if len(set(map(len, whole))) > 1:
             raise uneven_lengths(kind.family.removeprefix("vectors-"))
-        blank = bytes(lengths.pop() if lengths else kind.length())
-        joined = bytearray().join(row or blank for row in rows)
-        return np.frombuffer(joined, np.uint8).reshape(len(rows), len(blank))
+        joined = bytearray().join(whole)
+        return np.frombuffer(joined, np.uint8).reshape(len(rows), -1)
 
     def picture(self, content: int) -> bytes:
         [packed] = self.get(PICTURES, np.array([content]))
@@ -88,7 +89,7 @@ class Derived:
         return packed
 
     def vectors(self, extractor: Extractor, contents: Ids) -> Floats:
-        """(n, d): the raw descriptors of one or more `contents`; zeros where `get` gives None."""
+        """(n, d): the raw descriptors of one or more `contents`, as `table` gives them."""
         return self.table(vectors_of(extractor), contents).view(np.float32)
 
     def ensure(
@@ -228,15 +229,13 @@ class Derived:
 
     # Checking
 
-    def refill(self, executor: Executor | None = None) -> bool:
-        """Make again what a lost or mended store lacks. True if any picture came back."""
-        restored = False
-        for kind in (PICTURES, PREVIEWS):
-            if not self.store(kind).is_complete and len(live := self._catalogue.live_contents()):
-                lost = self.ensure(kind, live, executor, or_hold=False)
-                self.store(kind).mark(is_complete=not len(lost))
-                restored = restored or kind == PICTURES
-        return restored
+    def refill(self, kind: Kind, executor: Executor | None) -> bool:
+        """Make again what a lost or mended store lacks. False if it was known to lack nothing."""
+        if self.store(kind).is_complete or not len(live := self._catalogue.live_contents()):
+            return False
+        lost = self.ensure(kind, live, executor, or_hold=False)
+        self.store(kind).mark(is_complete=not len(lost))
+        return True
 
     def check(self, needed: list[Kind], *, repair: bool) -> list[Damage]:
         """Verify every store, and that pictures, previews and the `needed` kinds lack nothing."""

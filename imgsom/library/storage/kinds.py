@@ -32,13 +32,13 @@ class Kind:
     def name(self) -> str:
         return self.family if self.version is None else f"{self.family}-{self.version}"
 
-    def length(self) -> int:
-        """Of an entry, for the kinds whose entries all have one length."""
+    def of_black(self) -> bytes:
+        """What is made of a black picture."""
         black = pack(np.zeros((PREVIEW_SIDE, PREVIEW_SIDE, 3), np.uint8))
         if self.make_batch:
-            return len(self.make_batch([black])[0])
+            return self.make_batch([black])[0]
         assert self.make
-        return len(self.make(black))
+        return self.make(black)
 
 
 def preview_of(picture: Picture) -> bytes:

@@ -47,23 +47,19 @@ def true_spelling(path: str) -> str:
     spelt, *names = Path(path).parts
     for name in names:
         parent, spelt = spelt, os.path.join(spelt, name)
-        if _has_other_spellings(parent, name):
-            with suppress(OSError):
-                alike = (one for one in os.listdir(parent) if folded(one) == folded(name))
-                paths = (os.path.join(parent, one) for one in sorted(alike))
-                spelt = next((one for one in paths if is_same_entry(one, spelt)), spelt)
+        with suppress(OSError):
+            wanted = folded(name)
+            alike = sorted(one for one in os.listdir(parent) if folded(one) == wanted)
+            paths = (os.path.join(parent, one) for one in alike)
+            spelt = next((one for one in paths if is_same_entry(one, spelt)), spelt)
     return spelt
 
 
-def _has_other_spellings(parent: str, name: str) -> bool:
-    """Asked first, since listing a large folder is slow."""
-    return not name.isascii() or os.path.lexists(os.path.join(parent, name.swapcase()))
-
-
 def is_same_entry(first: str, second: str) -> bool:
-    """Whether both paths exist and name one file, without following a link at their end."""
+    """Whether two spellings of a path lead to one file. Some shares give every file inode 0."""
     try:
-        return os.path.samestat(os.lstat(first), os.lstat(second))
+        one, other = os.lstat(first), os.lstat(second)
+        return bool(one.st_ino) and os.path.samestat(one, other)
     except OSError:
         return False
 
