@@ -1,5 +1,4 @@
 import shutil
-from contextlib import ExitStack
 
 import pytest
 
@@ -28,7 +27,8 @@ def new_page(chromium):
 
     def make(**options):
         options = {"viewport": {"width": 1280, "height": 800}, "locale": "en-GB"} | options
-        page = chromium.new_page(permissions=["clipboard-read", "clipboard-write"], **options)
+        context = chromium.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
+        page = context.new_page()
         page.set_default_timeout(30_000)
         page.faults = []
 
@@ -46,7 +46,7 @@ def new_page(chromium):
     yield make
     faults = [fault for page in pages for fault in page.faults]
     for page in pages:
-        page.close()
+        page.context.close()
     assert faults == []
 
 
@@ -55,23 +55,33 @@ def page(new_page):
     return new_page()
 
 
+@pytest.fixture(scope="package")
+def _spare_server(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home").resolve()
+    settings = {"HOME": str(home), "USERPROFILE": str(home)}
+    with Server(tmp_path_factory.mktemp("changed") / "library", env=settings) as server:
+        server.home = home
+        yield server
+
+
 @pytest.fixture
-def start(page, tmp_path):
-    """`start(*folders)` serves a new library, and opens it in `page` once it is indexed."""
-    with ExitStack() as stack:
-
-        def started(*folders, **options):
-            server = stack.enter_context(Server(tmp_path / "library", *folders, **options))
-            settle(server.client)
-            page.goto(server.link)
-            return server
-
-        yield started
-        page.goto("about:blank")  # or it would report the server's going
+def empty(_spare_server, page):
+    """A server with no photos, and a `home` folder of its own. Both are emptied after the test."""
+    server, client = _spare_server, _spare_server.client
+    yield server
+    for one in page.context.pages:
+        one.goto("about:blank")  # or it would ask for photos that are going
+    info = client.get("/api/library").json()
+    for folder in [*(root["path"] for root in info["roots"]), info["uploads_folder"]]:
+        client.post("/api/remove", json={"folder": folder})
+    client.post("/api/prune")
+    assert settle(client)["photos"] == 0
+    for folder in server.home.iterdir():
+        shutil.rmtree(folder)
 
 
 @pytest.fixture(scope="package")
-def server(chromium, tmp_path_factory):
+def server(tmp_path_factory):
     """Of a library with the families of photos. Tests leave its photos as they are."""
     home = tmp_path_factory.mktemp("browsed")
     with Server(home / "library", write_families(home / "photos")) as server:

@@ -1,10 +1,12 @@
 """What a user does and sees."""
 
 import base64
+import zipfile
+from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.serving import family_of, until
+from tests.serving import family_of, painted, settle, until
 
 
 def visit(page, server, query="", path="/"):
@@ -20,14 +22,14 @@ def map_is_drawn(page):
     expect(page.locator("#map")).to_have_attribute("aria-busy", "false")
 
 
-def slot_centre(page, server, row, column):
-    """Where a slot is on the screen while the whole mosaic is in view."""
+def slot_centres(page, server):
+    """A function that says where a slot is on the screen while the whole mosaic is in view."""
     box, rows, columns = (
         page.locator("#map").bounding_box(),
         *(server.mosaic[key] for key in ("rows", "columns")),
     )
     side = min((box["width"] - 24) / columns, (box["height"] - 24) / rows)
-    return (
+    return lambda row, column: (
         box["x"] + box["width"] / 2 + (column + 0.5 - columns / 2) * side,
         box["y"] + box["height"] / 2 + (row + 0.5 - rows / 2) * side,
     )
@@ -50,11 +52,60 @@ def drag_on(page, selector, start, end):
 
 
 def names(page, within="#results"):
-    """The file names on show; of results, the nearest first."""
-    cards = page.locator(f"{within} .card > a").evaluate_all(
-        "links => links.map(link => [link.title, link.firstChild.alt])"
-    )
-    return [name for _, name in sorted(cards, key=lambda card: card[0].partition("Distance")[2])]
+    """The file names of the cards that a grid holds, in order."""
+    return page.locator(f"{within} .card img").evaluate_all("all => all.map(image => image.alt)")
+
+
+def card(page, name):
+    return page.locator(".card:visible", has=page.get_by_alt_text(name, exact=True))
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def turn_to(page, name):
+    page.locator("#tabs").get_by_role("link", name=name).click()
+
+
+def copied(page):
+    expect(page.locator("#toast")).to_contain_text("Copied")
+    return page.evaluate("navigator.clipboard.readText()").splitlines()
+
+
+def downloaded(page, button):
+    """What the ZIP holds that pressing `button` gives, by file name."""
+    with page.expect_download() as download:
+        press(page, button)
+    with zipfile.ZipFile(download.value.path()) as archive:
+        return {Path(name).name: archive.read(name) for name in archive.namelist()}
+
+
+def touch(page, *moves):
+    """Each move has a point for each finger."""
+    session = page.context.new_cdp_session(page)
+    kinds = ["touchStart", *["touchMove"] * (len(moves) - 1), "touchEnd"]
+    for kind, fingers in zip(kinds, [*moves, []], strict=True):
+        points = [{"x": x, "y": y} for x, y in fingers]
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+
+def excuse(page, *signs):
+    """The console's lines about requests that the test meant to fail."""
+    page.faults[:] = [line for line in page.faults if not any(sign in line for sign in signs)]
+
+
+def paint_folder(folder, family, numbers):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in numbers:
+        (folder / f"{family}-{number:02}.jpg").write_bytes(painted(family, number))
+    return folder
+
+
+def add(server, *folders):
+    for folder in folders:
+        server.client.post("/api/roots", json={"path": str(folder)}).raise_for_status()
+    settle(server.client)
 
 
 def nearest_are(page, families, count=5):

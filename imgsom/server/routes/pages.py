@@ -1,28 +1,40 @@
-"""The pages. Each is a shell that its script fills through the API."""
+"""The app: one shell at every page's address, which its scripts fill through the API."""
+
+from dataclasses import dataclass
 
 from fastapi import APIRouter
 from starlette.responses import HTMLResponse
 
-from imgsom.server.http.replies import page
+from imgsom.server.http.replies import WEB, page
 
 router = APIRouter(include_in_schema=False)
 
 
-@router.get("/")
-async def explore() -> HTMLResponse:
-    return page("explore")
+@dataclass(frozen=True)
+class Page:
+    name: str
+    """Of its template and of its script."""
+    path: str
+    label: str
 
 
-@router.get("/compare")
-async def compare() -> HTMLResponse:
-    return page("compare")
+PAGES = [
+    Page("explore", "/", "Map"),
+    Page("photos", "/photos", "Photos"),
+    Page("compare", "/compare", "Compare"),
+    Page("duplicates", "/duplicates", "Duplicates"),
+    Page("learn", "/learn", "Learn"),
+    Page("library", "/library", "Library"),
+]
+
+# Named in the page, a browser fetches these together instead of import by import.
+_SCRIPTS = WEB / "static/js"
+_MODULES = sorted(path.relative_to(_SCRIPTS).as_posix() for path in _SCRIPTS.glob("*/*.js"))
 
 
-@router.get("/learn")
-async def learn() -> HTMLResponse:
-    return page("learn")
+async def shell() -> HTMLResponse:
+    return page("shell", pages=PAGES, modules=_MODULES)
 
 
-@router.get("/library")
-async def library() -> HTMLResponse:
-    return page("library")
+for _page in PAGES:
+    router.add_api_route(_page.path, shell)

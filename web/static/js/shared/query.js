@@ -1,0 +1,61 @@
+// From an address to matches, the nearest first, each joined with its photo.
+
+import { fileForm, get, send } from "./api.js";
+import { photosWith } from "./lists.js";
+import { kept } from "./pictures.js";
+import { FILTERS, idsIn, only } from "./route.js";
+
+const MOST_MATCHES = 1000;
+const LOOK_ALIKES = 12;
+const SCOPE = ["extractor", ...FILTERS];
+const RANKING = ["rings", "structure", "more", "less", "region"];
+/** All of an address that decides the order of its matches. */
+export const QUERY = ["photo", "picture", "colours", "sketch", ...SCOPE, ...RANKING];
+
+/** Whether results come from pictures, so that cells, rings and balance apply. */
+export const isByExample = ({ photo, picture, more }) => Boolean(photo || picture || more);
+
+export const isQuery = (address) =>
+  isByExample(address) || Boolean(address.colours || address.sketch);
+
+export async function search(address, k, signal) {
+  const find = isByExample(address) ? byExample : byImpression;
+  const matches = await find(address, k, signal);
+  const photos = await photosWith(
+    matches.map(({ id }) => id),
+    {},
+    signal,
+  );
+  return matches
+    .filter(({ id }) => photos.has(id))
+    .map((one) => ({ ...photos.get(one.id), ...one }));
+}
+
+const withFile = async (path, parameters, key, signal) =>
+  send("POST", path, parameters, fileForm(await kept(key)), signal);
+
+function byExample(address, k, signal) {
+  const parameters = { k, ...only(address, [...SCOPE, ...RANKING]) };
+  if (address.photo) return get(`/api/images/${Number(address.photo)}/similar`, parameters, signal);
+  if (address.picture) return withFile("/api/search", parameters, address.picture, signal);
+  return get("/api/search/feedback", parameters, signal);
+}
+
+/** Colours and sketches have no vector to move away, so "less like" drops a photo's look-alikes. */
+async function byImpression(address, k, signal) {
+  const scope = only(address, SCOPE);
+  const less = idsIn(address.less);
+  const alike = (id) => get(`/api/images/${id}/similar`, { ...scope, k: LOOK_ALIKES }, signal);
+  const disliked = (await Promise.all(less.map(alike))).flat().map(({ id }) => id);
+  const dropped = new Set([...less, ...disliked]);
+  const parameters = { ...scope, k: Math.min(k + dropped.size, MOST_MATCHES) };
+  const colour = address.colours?.split(",").map((one) => `#${one.replace("-", ":")}`);
+  const matches = await (colour
+    ? get("/api/search/colours", { ...parameters, colour }, signal)
+    : withFile("/api/search/sketch", parameters, address.sketch, signal));
+  // They have no cell of their own to measure from, either.
+  return matches
+    .filter(({ id }) => !dropped.has(id))
+    .slice(0, k)
+    .map(({ relation, ...match }) => match);
+}

@@ -1,0 +1,25 @@
+// What works on every page.
+
+import { followExtractors } from "../shared/extractors.js";
+import { followSelection } from "../shared/selection.js";
+import { mountViewer } from "../shared/viewer.js";
+import { mountDropping } from "./dropping.js";
+import { mountFilters } from "./filters.js";
+import { mountFolderPicker } from "./folder_picker.js";
+import { mountSearchBox } from "./search_box.js";
+import { mountSelectionBar } from "./selection_bar.js";
+import { mountUploadReports } from "./upload_reports.js";
+import { resumeUploads } from "./uploads.js";
+
+export function mount() {
+  followExtractors();
+  followSelection();
+  mountSearchBox();
+  mountFilters();
+  mountSelectionBar();
+  mountViewer();
+  mountFolderPicker();
+  mountDropping();
+  mountUploadReports();
+  resumeUploads();
+}
