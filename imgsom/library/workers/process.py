@@ -5,6 +5,7 @@ import pickle
 import signal
 import sys
 import traceback
+from collections.abc import Callable
 
 from imgsom.errors import ImgsomError
 
@@ -25,9 +26,18 @@ def serve() -> None:
         try:
             if task is not None:
                 function = pickle.loads(task)
-            reply = [function(item) for item in batch]
+            reply = [_on_one_thread(function, item) for item in batch]
         except ImgsomError as error:
             reply = error
         except Exception:
             reply = RuntimeError(f"a worker failed:\n{traceback.format_exc()}")
         del batch
+
+
+def _on_one_thread(function: Callable[[object], object], item: object) -> object:
+    """Each core has a worker already. These two heed no variable for it, or not everywhere."""
+    if opencv := sys.modules.get("cv2"):
+        opencv.setNumThreads(0)
+    if heif := sys.modules.get("pillow_heif"):  # which the first HEIC file loads
+        heif.options.DECODE_THREADS = 1
+    return function(item)
