@@ -39,4 +39,4 @@ def ids_by_path(library):
 def run(*arguments, **options):
     """The real command, in a process of its own."""
     arguments = [*COMMAND, *map(os.fspath, arguments)]
-    return subprocess.run(arguments, capture_output=True, text=True, timeout=120, **options)
+    return subprocess.run(arguments, capture_output=True, encoding="utf-8", timeout=120, **options)

@@ -1,9 +1,17 @@
 """Results on standard output, everything else on standard error, and no text that acts."""
 
+import io
 import json
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+
+
+def use_utf8() -> None:
+    """Windows gives pipes and files a code page that lacks most letters; paths go out as UTF-8."""
+    for stream in (sys.stdout, sys.stderr):
+        if sys.platform == "win32" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
 
 
 def printable(text: str) -> str:

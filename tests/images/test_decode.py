@@ -14,6 +14,7 @@ import imgsom
 from imgsom.images import MAX_FILE_BYTES, NeedsMemoryError, decode, pack, square, unpack
 from tests.images.files import FORMATS, chunk, difference, exif_of, saved, tagged, xmp_of
 from tests.photos import draw
+from tests.systems import needs_pipes
 
 
 def png_header(width, height):
@@ -128,7 +129,7 @@ def test_what_is_no_readable_file_is_refused_at_once(tmp_path):
             imgsom.load_image(tmp_path / name)
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no named pipes among its files")
+@needs_pipes
 def test_a_named_pipe_is_refused_without_waiting_for_a_writer(tmp_path):
     os.mkfifo(tmp_path / "pipe.jpg")
     with pytest.raises(imgsom.ImageError, match="regular"):

@@ -10,8 +10,11 @@ import pytest
 from PIL import Image
 
 from imgsom.cli import main
+from tests.systems import WINDOWS, allowed
 
-ODD_NAME = os.fsdecode(b'<img src=x onerror="a()">\xff\n.png')
+MARKUP = "&lt;img src=x" if WINDOWS else "<img src=x"
+ODD_NAME = allowed(f'{MARKUP} onerror="a()">\udcff\n.png')
+GREEN = allowed("<b>green")
 
 
 @pytest.fixture
@@ -19,7 +22,7 @@ def compare(tmp_path, monkeypatch, capsys):
     """Reds and greens of equal lightness, which `rgb` tells apart and `grey` cannot."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(tempfile, "tempdir", tempfile.mkdtemp(dir=tmp_path))
-    for label, colour in (("red", (245, 0, 0)), ("<b>green", (0, 125, 0))):
+    for label, colour in (("red", (245, 0, 0)), (GREEN, (0, 125, 0))):
         Path("photos", label).mkdir(parents=True)
         for side, name in enumerate(("1.png", "2.png", ODD_NAME), 20):
             Image.new("RGB", (side, side), colour).save(Path("photos", label, name))
@@ -34,7 +37,7 @@ def compare(tmp_path, monkeypatch, capsys):
 def test_the_table_json_and_csv_agree_and_nothing_is_left_behind(compare):
     _, table, _ = compare("photos --query photos/red/1.png")
     assert re.search(r"rgb +1\.000 \(1\.000-1\.000\) +1\.000 .* 0\.200", table)
-    assert re.search(r"rank +grey +rgb\n1 .* red/", table)
+    assert re.search(r"rank +grey +rgb\n1 .* red[/\\]", table)
     assert table.endswith("rgb has the highest mAP, clearly above grey.\n")
     scores = json.loads(compare("photos --json")[1])["extractors"]
     rows = list(csv.DictReader(compare("photos --csv")[1].splitlines()))
@@ -48,7 +51,7 @@ def test_the_table_json_and_csv_agree_and_nothing_is_left_behind(compare):
 
 
 def test_a_labels_file_or_edited_copies_replace_the_subfolders(compare):
-    Path("l.csv").write_text("red/1.png;a\n<b>green/1.png;a\nred/2.png;b\n<b>green/2.png;b\n")
+    Path("l.csv").write_text(f"red/1.png;a\n{GREEN}/1.png;a\nred/2.png;b\n{GREEN}/2.png;b\n")
     _, out, err = compare("photos --labels l.csv --json")
     result = json.loads(out)
     assert (result["method"], result["extractors"][1]["p_at_1"]) == ("labels file", 0)
@@ -70,7 +73,7 @@ def test_the_report_is_one_page_in_which_names_stay_text(compare, options):
     assert all(link.startswith("data:") for link in links)
     assert not re.findall(r"url\((?!data:)|<b>green", page)
     shown = [found for _, found in tags if "photo" in found.get("class", "").split()]
-    assert any("<img src=x" in found["title"] for found in shown)
+    assert any(MARKUP in found["title"] for found in shown)
     assert all(f".{found['class'].split()[1]} {{" in page for found in shown)
 
 

@@ -8,6 +8,7 @@ import pytest
 from imgsom.cli import main
 from imgsom.cli.output import printable
 from tests.photos import fill, put, run
+from tests.systems import CAN_LINK, WINDOWS, allowed
 
 
 @pytest.fixture
@@ -65,12 +66,13 @@ def test_errors_take_one_line(imgsom, arguments, message):
 
 
 def test_names_stay_text_in_a_terminal_and_in_json(tmp_path):
-    name = os.fsdecode(b"\x1b[2Jnew\nline [red]\xff")
+    name = allowed("\x1b[2Jnew\nline [red]\udcff")
+    shown = r"\x9b[2Jnew\x85line [red]ÿ" if WINDOWS else r"\x1b[2Jnew\nline [red]\xff"
     query, odd = put(tmp_path / "photos/a.jpg", 1), put(tmp_path / f"photos/{name}.jpg", 2)
     (tmp_path / f"photos/{name}.png").touch()
     outputs = [run(*words).stdout for words in (["index", query.parent], ["similar", query])]
     for output in outputs:
-        assert "\\x1b[2Jnew\\nline [red]\\xff" in output
+        assert shown in output
     as_json = run("similar", query, "--json").stdout
     assert as_json.isascii()
     assert json.loads(as_json)[0]["path"] == str(odd)
@@ -121,7 +123,12 @@ def test_no_command_changes_an_original(imgsom, tmp_path):
         ["duplicates"],
         ["outliers"],
         ["sample", "-n", "3"],
-        ["export", tmp_path / "table.csv", "--link-to", tmp_path / "regions"],
+        [
+            "export",
+            tmp_path / "table.csv",
+            "--link-to" if CAN_LINK else "--copy-to",
+            tmp_path / "regions",
+        ],
         ["compare", photos, "--extractors", "grey"],
         ["prune", "--yes"],
         ["remove", photos],

@@ -8,6 +8,7 @@ from PIL import ExifTags, Image
 from imgsom import Library
 from imgsom.cli import main
 from tests.photos import draw, fill, put
+from tests.systems import WINDOWS, allowed
 
 TAKEN = {"2023.jpg": "2023:12:31", "leap.jpg": "2024:02:29", "march.jpg": "2024:03:01"}
 
@@ -20,7 +21,7 @@ def home(tmp_path_factory):
         exif = Image.Exif()
         exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"{day} 23:59:59"
         put(home / "photos/trips" / name, seed, exif=exif)
-    Image.new("RGB", (40, 30), "#d22").save(home / "photos/red\x1b[2J\n.png")
+    Image.new("RGB", (40, 30), "#d22").save(home / allowed("photos/red\x1b[2J\n.png"))
     draw(5).save(home / "sketch.png")
     with Library(home / "library", workers=1) as library:
         library.index(home / "photos")
@@ -66,7 +67,7 @@ def test_each_way_to_ask_prints_what_python_returns(similar, arguments, call):
 
 def test_a_name_with_control_characters_stays_one_inert_line(similar):
     _, out, _ = similar("--colour", "#d22", "-k", "1")
-    assert out.splitlines()[1].endswith(r"red\x1b[2J\n.png")
+    assert out.splitlines()[1].endswith(r"red\x9b[2J\x85.png" if WINDOWS else r"red\x1b[2J\n.png")
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from benchmarks.duplicates_edits import page, words
 from imgsom import Library
 from imgsom.cli import main
 from imgsom.errors import InputError
+from tests.systems import CAN_LINK, allowed, needs_links
 
 THEMES = {"red": (200, 40, 40), "green": (40, 170, 60), "blue": (40, 60, 200)}
 SIZES = {"red": 90, "green": 15, "blue": 15}
@@ -33,7 +34,7 @@ def library(tmp_path_factory):
         for number in range(SIZES[theme]):
             save(f"{theme}/{number}.png", colour)
     for name in ODD_NAMES:
-        save(f"red/{name}", THEMES["red"])
+        save(f"red/{allowed(name)}", THEMES["red"])
     save("odd/one.png", (250, 250, 90))
     (root / "twin").mkdir()
     (root / "twin/0.png").write_bytes((root / "red/0.png").read_bytes())
@@ -88,7 +89,7 @@ def test_a_sample_has_n_different_pictures_from_as_many_cells_as_possible(librar
 
 def test_the_commands_print_picks(library, capfdbinary):
     assert run(library, "outliers", "-n", 2, "--json") == 0
-    assert json.loads(capfdbinary.readouterr().out)[0]["path"].endswith("odd/one.png")
+    assert json.loads(capfdbinary.readouterr().out)[0]["path"].endswith(f"odd{os.sep}one.png")
     assert run(library, "sample", "-n", 124, "--print0") == 0
     paths = capfdbinary.readouterr().out.split(b"\0")
     assert (len(paths), sum(map(os.path.isfile, paths))) == (125, 124)
@@ -129,7 +130,7 @@ def test_names_stay_text_in_a_spreadsheet(library, tmp_path, capfdbinary):
         assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
 
 
-@pytest.mark.parametrize("option", ["copy_to", "link_to"])
+@pytest.mark.parametrize("option", ["copy_to", pytest.param("link_to", marks=needs_links)])
 def test_photos_go_into_one_new_folder_for_each_region(library, tmp_path, option):
     places = library.export(**{option: tmp_path / "out"}, extractor="rgb").places
     made = list(tmp_path.glob("out/*/*"))
@@ -155,10 +156,13 @@ def test_a_photo_out_of_reach_is_reported_and_the_rest_copied(library, tmp_path)
 
 def test_nothing_is_overwritten_or_written_through_a_link(library, tmp_path):
     (tmp_path / "old.csv").write_text("mine")
-    (tmp_path / "dangling.npy").symlink_to(tmp_path / "target")
+    if CAN_LINK:
+        (tmp_path / "taken.npy").symlink_to(tmp_path / "target")
+    else:
+        (tmp_path / "taken.npy").touch()
     refusals = [
         ({"table": tmp_path / "old.csv"}, "exists already"),
-        ({"table": tmp_path / "new.csv", "vectors": tmp_path / "dangling.npy"}, "exists already"),
+        ({"table": tmp_path / "new.csv", "vectors": tmp_path / "taken.npy"}, "exists already"),
         ({"table": tmp_path / "photo.jpg"}, "must end in"),
         ({"table": tmp_path / "nowhere/t.csv"}, "no folder"),
         ({"copy_to": tmp_path / "old.csv"}, "not a folder"),
@@ -168,5 +172,5 @@ def test_nothing_is_overwritten_or_written_through_a_link(library, tmp_path):
     for options, message in refusals:
         with pytest.raises(InputError, match=message):
             library.export(**options, extractor="rgb")
-    assert sorted(os.listdir(tmp_path)) == ["dangling.npy", "old.csv"]
+    assert sorted(os.listdir(tmp_path)) == ["old.csv", "taken.npy"]
     assert (tmp_path / "old.csv").read_text() == "mine"

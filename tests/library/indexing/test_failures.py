@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import resource
 import signal
 import subprocess
 import time
@@ -17,11 +16,12 @@ from imgsom.library.indexing import run as indexing
 from imgsom.library.indexing.read import read_photo
 from imgsom.library.workers import pool as workers
 from tests.photos import COMMAND, fill, ids_by_path, put, run
+from tests.systems import KILLED, WINDOWS, press_ctrl_c, start_as_in_a_terminal
 
 
 def treacherous_read_photo(path, **options):
     if "crash" in os.path.basename(path):
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), signal.SIGTERM if WINDOWS else signal.SIGKILL)
     if "hang" in os.path.basename(path):
         time.sleep(600)
     print("chatter that must not reach the parent's pipe", flush=True)
@@ -32,14 +32,15 @@ def test_a_decoder_that_crashes_or_hangs_costs_that_one_file(library, photos, mo
     fill(photos, 20)
     put(photos / "0003 crash.jpg", 100)
     put(photos / "0011 hang.jpg", 101)
+    seconds = 24 if WINDOWS else 3  # a third of it must be enough to start a worker
     with monkeypatch.context() as patch:
         patch.setattr(indexing, "read_photo", treacherous_read_photo)
-        patch.setattr(workers, "TIMEOUT_SECONDS", 3)
+        patch.setattr(workers, "TIMEOUT_SECONDS", seconds)
         report = library.index(photos)
     assert report.added == 20
     assert [reason for _, reason in report.skipped] == [
         "the decoder crashed",
-        "the decoder took over 3 seconds",
+        f"the decoder took over {seconds} seconds",
     ]
     assert library.index().added == 2
 
@@ -103,7 +104,7 @@ def test_twenty_kills_at_random_moments_lose_nothing(many, tmp_path):
         process = subprocess.Popen([*COMMAND, "index", photos, "--library", folder])
         time.sleep(moments.uniform(0.3, 1.4) * duration)
         process.kill()
-        killed += process.wait() == -signal.SIGKILL
+        killed += process.wait() == KILLED
         with imgsom.Library(folder) as library:
             now = ids_by_path(library)
             assert now.items() >= known.items()
@@ -114,20 +115,13 @@ def test_twenty_kills_at_random_moments_lose_nothing(many, tmp_path):
     assert_whole(folder, photos)
 
 
-def heed_ctrl_c():
-    """A shell starts background jobs with it ignored, and their children inherit that."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 def test_ctrl_c_stops_without_a_traceback_and_keeps_the_work(many, tmp_path):
     arguments = [*COMMAND, "index", many, "--library", tmp_path, "--workers", "1"]
     with imgsom.Library(tmp_path) as library:
-        process = subprocess.Popen(
-            arguments, stderr=subprocess.PIPE, text=True, process_group=0, preexec_fn=heed_ctrl_c
-        )
+        process = start_as_in_a_terminal(arguments, stderr=subprocess.PIPE, text=True)
         while not len(library) and process.poll() is None:
             time.sleep(0.01)
-        os.killpg(process.pid, signal.SIGINT)
+        press_ctrl_c(process)
         assert "Traceback" not in process.communicate()[1]
         assert process.returncode == 130
         assert 0 < len(library) < 2000
@@ -136,6 +130,7 @@ def test_ctrl_c_stops_without_a_traceback_and_keeps_the_work(many, tmp_path):
 
 @pytest.mark.parametrize("room", [2_000, 60_000, 300_000])
 def test_a_full_disk_gives_one_line_and_a_library_that_opens(photos, tmp_path, room):
+    resource = pytest.importorskip("resource", reason="Windows cannot limit the size of files")
     fill(photos, 200)
 
     def limit_file_sizes():

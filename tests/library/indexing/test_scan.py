@@ -2,18 +2,20 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 import imgsom
 from imgsom.library.indexing.ignore import Exclusions
 from tests.photos import fill, ids_by_path, put
+from tests.systems import CAN_LINK, allowed, needs_links, needs_pipes
 
-ODD_NAMES = ["new\nline.jpg", "<b>&amp;.jpg", os.fsdecode(b"caf\xe9.jpg"), "a'\"%_.JpEg", "-k.PNG"]
+ODD_NAMES = ["new\nline.jpg", "<b>&amp;.jpg", "caf\udce9.jpg", "a'\"%_.JpEg", "-k.PNG"]
 
 
 def names(library, photos):
-    return {os.path.relpath(path, photos) for path in ids_by_path(library)}
+    return {Path(path).relative_to(photos).as_posix() for path in ids_by_path(library)}
 
 
 def test_junk_is_passed_over_and_videos_are_counted(library, photos):
@@ -71,13 +73,15 @@ def test_a_bad_file_is_skipped_with_its_reason_and_not_read_again(library, photo
 
 
 def test_odd_names_survive(library, photos):
-    folder = photos / os.fsdecode(b"\xff\n%")
-    paths = [put(folder / name, seed) for seed, name in enumerate(ODD_NAMES)]
+    folder = photos / allowed("\udcff\n%")
+    paths = [put(folder / allowed(name), seed) for seed, name in enumerate(ODD_NAMES)]
     assert library.index(photos).added == len(paths)
     assert {match.path for match in library.similar(paths[0])} == set(map(str, paths[1:]))
     assert library.index(photos).unchanged == len(paths)
 
 
+@needs_links
+@needs_pipes
 def test_links_loops_and_pipes(library, photos, tmp_path):
     put(photos / "real/a.jpg", 1)
     (photos / "file-link.jpg").symlink_to(put(tmp_path / "elsewhere/b.jpg", 2))
@@ -98,6 +102,7 @@ def test_links_loops_and_pipes(library, photos, tmp_path):
     assert names(library, photos) == {"real/a.jpg", "file-link.jpg", "folder-link/c.jpg"}
 
 
+@needs_links
 def test_photos_behind_a_link_to_an_absent_drive_are_offline(library, photos, tmp_path):
     put(photos / "a.jpg", 1)
     (photos / "b.jpg").symlink_to(put(tmp_path / "drive/b.jpg", 2))
@@ -113,8 +118,10 @@ def test_overlapping_roots_hold_each_photo_once(library, photos, tmp_path):
     fill(photos / "inner", 3, first=10)
     fill(photos / ".chosen", 1, first=20)
     fill(tmp_path / "photos 2", 1, first=30)
-    (tmp_path / "shortcut").symlink_to(photos)
-    roots = [photos / "inner", photos, tmp_path / "shortcut", photos / ".chosen"]
+    roots = [photos / "inner", photos, photos / ".chosen"]
+    if CAN_LINK:
+        (tmp_path / "shortcut").symlink_to(photos)
+        roots.insert(2, tmp_path / "shortcut")
     assert library.index([*roots, tmp_path / "photos 2"]).added == len(library) == 7
     report = library.index(f"{photos}/")
     assert (report.unchanged, report.missing) == (6, 0)
@@ -166,7 +173,7 @@ def test_exclusions_are_remembered_until_replaced(library, photos):
     ],
 )
 def test_patterns_as_people_type_them(pattern, path, covered):
-    assert Exclusions("/p", [pattern]).covers(path) == covered
+    assert Exclusions(os.path.normpath("/p"), [pattern]).covers(os.path.normpath(path)) == covered
 
 
 def test_an_unknown_folder_is_an_error_and_changes_nothing(library, photos):

@@ -23,7 +23,7 @@ def test_uploads_of_one_name_are_all_kept_and_a_repeat_is_not_doubled(library):
     paths = [library.save_upload(name, jpeg(seed % 3)) for seed, name in enumerate(names)]
     assert paths[3] == paths[0]
     for seed, (name, path) in enumerate(zip(names, paths, strict=True)):
-        assert path.endswith(name)
+        assert path.endswith(os.path.normpath(name))
         assert Path(path).read_bytes() == jpeg(seed % 3).getvalue()
     assert library.index_uploads().added == library.info().uploads == 3
 

@@ -10,6 +10,7 @@ import imgsom
 from imgsom.images import pack, unpack
 from imgsom.library import Filter
 from tests.photos import draw, fill, put
+from tests.systems import needs_links
 
 
 @pytest.fixture(scope="module")
@@ -56,19 +57,24 @@ def test_cells_relations_and_rings_follow_the_grid(indexed):
         assert library.similar(paths[0], k=1000, extractor="lab", rings=rings) == kept
 
 
-def test_a_query_may_be_a_path_an_id_a_file_or_a_picture(indexed, tmp_path, monkeypatch):
+def test_a_query_may_be_a_path_an_id_a_file_or_a_picture(indexed, tmp_path):
     library, paths = indexed
     own = library.similar(paths[3], k=4)
     outside = library.similar(shutil.copy(paths[3], tmp_path / "copy.jpg"), k=5)
     assert (outside[0].path, outside[0].distance, outside[1:]) == (str(paths[3]), 0, own)
     assert library.similar(outside[0].id, k=4) == own
     assert library.similar(io.BytesIO(paths[3].read_bytes()), k=5) == outside
-    (tmp_path / "link").symlink_to(paths[3].parent)
-    monkeypatch.chdir(tmp_path)
-    assert library.similar(f"link/{paths[3].name}", k=4) == own
     by_picture = library.similar(imgsom.load_image(paths[3]), k=5)
     assert [match.id for match in by_picture] == [match.id for match in outside]
     assert library.similar(put(tmp_path / "edited.png", 3))[0].path == str(paths[3])
+
+
+@needs_links
+def test_a_photo_is_itself_through_a_link(indexed, tmp_path, monkeypatch):
+    library, paths = indexed
+    (tmp_path / "link").symlink_to(paths[3].parent)
+    monkeypatch.chdir(tmp_path)
+    assert library.similar(f"link/{paths[3].name}", k=4) == library.similar(paths[3], k=4)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The library's folder: its privacy, its version, and the libraries that releases stored."""
 
+import os
 import sqlite3
 import tarfile
 from contextlib import closing
@@ -10,12 +11,21 @@ import pytest
 import imgsom
 from imgsom.library.storage import schema
 from tests.photos import fill, ids_by_path
+from tests.systems import WINDOWS
 
 STORED = sorted((Path(__file__).parents[3] / "fixtures/libraries").glob("format-*.tar.xz"))
 
 
 def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def respell(catalogue):
+    """The stored libraries come from Linux: give their paths this system's separator."""
+    with closing(sqlite3.connect(catalogue)) as connection, connection:
+        for table in ("roots", "folders"):
+            sql = f"UPDATE {table} SET path = CAST(replace(path, '/', ?) AS BLOB)"
+            connection.execute(sql, [os.sep])
 
 
 def test_there_is_a_stored_library_for_every_format():
@@ -27,20 +37,21 @@ def test_a_stored_library_opens_whole(archive, tmp_path):
     with tarfile.open(archive) as file:
         file.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
         file.extractall(tmp_path)
+    if WINDOWS:
+        respell(tmp_path / "catalogue.sqlite")
+    root = Path("/photos")
     with imgsom.Library(tmp_path, workers=1) as library:
         ids = ids_by_path(library)
         upload = str(tmp_path / "uploads/trip/upload.jpg")
-        expected = {f"/photos/{name}" for name in ("0000.jpg", "0001.jpg", "0002.jpg", "twin.jpg")}
+        expected = {str(root / name) for name in ("0000.jpg", "0001.jpg", "0002.jpg", "twin.jpg")}
         assert set(ids) == expected | {upload}
-        assert [(root.path, root.exclude) for root in library.info().roots] == [
-            ("/photos", ["*.gif"])
-        ]
-        assert [path for path, _ in library.skipped()] == ["/photos/broken.jpg"]
+        assert [(one.path, one.exclude) for one in library.info().roots] == [(str(root), ["*.gif"])]
+        assert [path for path, _ in library.skipped()] == [str(root / "broken.jpg")]
         assert library.forgettable().missing == 1
         assert library._context.catalogue.database.value("SELECT count(*) FROM verdicts") == 2
         for extractor in (None, "lab", "haar"):
-            matches = library.similar(ids["/photos/0000.jpg"], extractor=extractor)
-            assert (len(matches), matches[0].path) == (4, "/photos/twin.jpg")
+            matches = library.similar(ids[str(root / "0000.jpg")], extractor=extractor)
+            assert (len(matches), matches[0].path) == (4, str(root / "twin.jpg"))
         assert imgsom.images.unpack(library.thumbnail(library.photo(ids[upload]))).shape == (
             64,
             96,
@@ -86,6 +97,7 @@ def test_somebody_elses_folder_is_refused_untouched(tmp_path, name):
     assert snapshot(tmp_path) == before
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows has no permission bits, and Wine no access lists")
 def test_only_its_owner_can_read_a_library(library, photos):
     fill(photos, 1)
     library.index(photos)
