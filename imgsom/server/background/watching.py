@@ -33,6 +33,9 @@ class Watching:
         self._thread = threading.Thread(target=self._run, name="imgsom-watching", daemon=True)
 
     def start(self) -> None:
+        # Their drives may be back, and a start with named folders does not rescan the others.
+        for folder in self._library.offline_folders():
+            self._note(folder.path, is_deep=True)
         self._thread.start()
 
     def stop(self) -> None:
