@@ -1,13 +1,13 @@
 import json
 import os
 import re
-import resource
 import shutil
 import signal
 import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -20,6 +20,7 @@ from tests.photos import fill
 from tests.serving import Server, arranged, painted, settle, until
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in browser is a shell script")
 def test_it_opens_the_address_that_it_prints_with_a_new_token(tmp_path):
     browser = tmp_path / "browser"
     browser.write_text(f'#!/bin/sh\necho "$1" > "{tmp_path}/opened"\n')
@@ -39,11 +40,12 @@ def test_a_missing_folder_and_a_busy_port_are_one_line_each(tmp_path, capsys):
         port = taken.getsockname()[1]
         assert main(["serve", "--port", str(port), "--no-browser"]) == 1
         [line] = capsys.readouterr().err.splitlines()
-        assert f"port {port}" in line and "in use" in line
+        assert f"port {port}" in line and ("in use" in line or sys.platform == "win32")
         with listen("127.0.0.1", port, or_any=True) as other:
             assert other.getsockname()[1] != port
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows signals a console, not a process")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_it_stops_quietly_in_the_middle_of_an_index(tmp_path, stop):
     fill(tmp_path / "photos", 400)
@@ -69,6 +71,8 @@ def test_uploads_acknowledged_before_a_kill_are_indexed_at_the_next_start(tmp_pa
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 def test_limits_hold_under_a_memory_cap_of_2_gb(tmp_path):
+    import resource
+
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9, 2 * 10**9))
 
@@ -103,9 +107,22 @@ def test_limits_hold_under_a_memory_cap_of_2_gb(tmp_path):
         assert client.get("/api/status").json()["photos"] == 30
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit")
+def test_it_raises_the_limit_of_open_files_that_macos_starts_it_with(tmp_path):
+    import resource
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 1024))
+
+    with Server(tmp_path / "library", preexec_fn=limit) as server, ExitStack() as clients:
+        for _ in range(300):
+            clients.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+        assert server.client.get("/api/status", timeout=20).status_code == 200
+
+
 @pytest.mark.skipif(not shutil.which("curl"), reason="there is no curl on PATH")
 def test_the_example_in_the_docs(tmp_path):
-    page = (Path(__file__).parents[3] / "docs" / "http.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "http.md").read_text("utf-8")
     example = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)[1]
     (tmp_path / "beach.jpg").write_bytes(painted("beach", 0))
     (tmp_path / "query.jpg").write_bytes(painted("beach", 1))

@@ -41,7 +41,7 @@ def fuzz(operation, mode):
 
 def test_every_route_is_in_the_docs(client):
     docs = Path(__file__).parents[3] / "docs"
-    text = "".join(page.read_text() for page in docs.glob("*.md"))
+    text = "".join(page.read_text("utf-8") for page in docs.glob("*.md"))
     documented = set(re.findall(r"`([A-Z]+ /api/[^`?]*)", text))
     paths = client.get("/openapi.json").json()["paths"]
     assert {f"{verb.upper()} {path}" for path in paths for verb in paths[path]} == documented
