@@ -13,6 +13,7 @@ from imgsom.server.http.replies import problem
 
 _LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
 _READS = ("GET", "HEAD")
+_POSTS_THAT_ONLY_READ = ("/api/search", "/api/search/sketch", "/api/preview")
 _WRONG_TOKEN = "that is not this server's token: use the address that `imgsom serve` printed last"
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self';"
@@ -139,7 +140,7 @@ def _only_shows_photos(request: Request) -> bool:
     path = request.scope["path"]
     if request.method in _READS:
         return not path.startswith("/api/folders")
-    return path not in ("/api/roots", "/api/remove")
+    return request.method == "POST" and path in _POSTS_THAT_ONLY_READ
 
 
 def _is_address(name: str) -> bool:

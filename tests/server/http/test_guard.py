@@ -113,6 +113,19 @@ def test_every_reply_has_a_strict_policy(client, stranger):
     assert client.get("/docs").status_code == 404
 
 
+def test_the_cookie_alone_shows_photos_but_lists_no_folder_and_changes_nothing(stranger):
+    stranger.get(f"/?token={TOKEN}")
+    replies = {route: stranger.request(*route) for route in [*ROUTES, ("GET", "/api/folders%0A")]}
+    let_in = {route for route, reply in replies.items() if reply.status_code != 401}
+    searches = {"/api/search", "/api/search/sketch", "/api/preview"}
+    assert {path for method, path in let_in if method != "GET"} == searches
+    refused_reads = {path for method, path in replies.keys() - let_in if method == "GET"}
+    assert refused_reads == {"/api/folders", "/api/folders%0A"}
+    assert not any(TOKEN in f"{reply.headers}{reply.content}" for reply in replies.values())
+    as_token = {"Authorization": f"Bearer {stranger.cookies['imgsom-8765']}"}
+    assert stranger.post("/api/rescan", headers=as_token).status_code == 401
+
+
 def test_a_wrong_token_is_named_so_even_beside_a_good_cookie(stranger):
     assert "not this server's token" in stranger.get("/api/status?token=old").json()["detail"]
     assert stranger.get(f"/?token=+{TOKEN}%0A").status_code == 200
