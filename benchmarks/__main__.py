@@ -11,6 +11,7 @@ SUITE = {
     "growth": [],
     "cluster": [],
     "search": [],
+    "listing": [],
     "recall": [],
     "asking": [],
     "asking_speed": ["100000"],

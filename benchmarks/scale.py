@@ -5,7 +5,6 @@ real photos, and the stored pictures are 32 pixels wide. Memory is the peak resi
 includes the mapped files that a process has touched.
 """
 
-import shutil
 import statistics
 import subprocess
 import sys
@@ -90,7 +89,7 @@ def commands(library):
 
 def pages(library, count):
     with imgsom.Library(library) as opened:  # so that the server has to arrange it
-        shutil.rmtree(opened.map().folder / "mosaic", ignore_errors=True)
+        (opened.map().arrays.folder / "mosaic.npy").unlink(missing_ok=True)
     with Server(library) as server:
         results = time_routes(server.client, count)
         results["server's peak memory"] = f"{peak_megabytes(server.process):.0f} MB"

@@ -180,21 +180,25 @@ def _forgetting(context: Context) -> Iterator[sqlite3.Connection]:
     """A transaction that deletes files' rows, after which all that hung on them is erased."""
     database = context.catalogue.database
     with database.transaction() as connection:
+        before = connection.total_changes
         yield connection
         # Also pictures from before an edit, whichever file they belonged to.
         connection.execute("DELETE FROM contents WHERE id NOT IN (SELECT content FROM files)")
         _drop_empty_folders(connection)
+        if connection.total_changes == before:
+            return
         annotations.drop_forgotten(connection)
         connection.execute(NEW_REVISION)
         connection.execute(NEW_TOKEN).fetchall()
+        with context.storage.writing():
+            for backup in backups(context.storage):
+                backup.unlink()
     context.progress("Erasing what was forgotten", 0, None)
     with context.storage.writing():
-        for backup in backups(context.storage):
-            backup.unlink()
         context.derived.erase_forgotten()
     # Deleting overwrites a row, but not the pieces of it that were left behind when it moved.
     with suppress(UnwritableError):
-        database.script("PRAGMA temp_store = MEMORY; VACUUM; PRAGMA temp_store = DEFAULT")
+        database.script("VACUUM")
     database.empty_log()
 
 

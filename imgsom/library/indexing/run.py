@@ -59,6 +59,7 @@ def run_index(
         recorder.commit()
         raise
     recorder.finish()
+    context.derived.mend_unreadable()
     if context.derived.refill(PICTURES, executor):
         catalogue.database.rows(NEW_REVISION)  # those photos may have been left off the maps
     context.derived.refill(PREVIEWS, executor)

@@ -112,8 +112,10 @@ class Database:
                 raise  # a broken constraint or a misuse is our fault, not the disk's
             if _code(error) in _DAMAGE:
                 raise DamagedError(f"{self.path} is damaged: {error}") from error
-            kind = UnwritableError if _code(error) in _NO_ROOM else LibraryError
-            raise kind(f"cannot use {self.path}: {error}") from error
+            if _code(error) in _NO_ROOM:
+                cause = f"its disk is full, read-only or failing ({error})"
+                raise UnwritableError(f"cannot write to {self.path}: {cause}") from error
+            raise LibraryError(f"cannot use {self.path}: {error}") from error
         finally:
             if connection is not None:
                 if inode is None or len(self._idle) >= _MOST_IDLE:

@@ -229,6 +229,11 @@ class Derived:
 
     # Checking
 
+    def mend_unreadable(self) -> None:
+        """Also the stores that nothing has asked for lately. It reads a page or two of each."""
+        for store in self._on_disk():
+            store.get([0])
+
     def refill(self, kind: Kind, executor: Executor | None) -> bool:
         """Make again what a lost or mended store lacks. False if it was known to lack nothing."""
         if self.store(kind).is_complete or not len(live := self._catalogue.live_contents()):
