@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from imgsom.cli.output import complain
+from imgsom.cli.output import complain, use_utf8
 from imgsom.errors import ImgsomError, InputError
 
 # Each module defines a function, or a Typer app of subcommands, named `command`.
@@ -65,6 +65,7 @@ def _refuse_empty(arguments: list[str]) -> None:
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command, and report a failure in one line."""
+    use_utf8()
     # Pillow warns of odd metadata in pictures that it reads well.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     # Dask logs tracebacks for what is reported here in one line.

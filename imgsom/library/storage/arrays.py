@@ -147,8 +147,9 @@ def load_array(path: Path, *, thorough: bool = False) -> Array:
                 raise ValueError("it holds no plain array")
             if is_small:
                 return np.ndarray(shape, dtype, file.read())
+            start = file.tell()  # on Windows, mapping moves the position
             mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            return np.ndarray(shape, dtype, mapping, file.tell())
+            return np.ndarray(shape, dtype, mapping, start)
     except (FileNotFoundError, NotADirectoryError) as error:
         raise DamagedError(f"{path} is missing") from error
     except (ValueError, TypeError) as error:
