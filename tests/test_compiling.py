@@ -39,3 +39,13 @@ def test_code_is_cached_in_the_first_writable_place_or_not_at_all(tmp_path, writ
     assert output.split() == [b"8", b"12"]
     places = [index.relative_to(tmp_path).parts[0] for index in tmp_path.rglob("*.nbi")]
     assert places == ([writable] * 2 if writable else [])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on the size of files")
+def test_a_full_disk_costs_only_the_cache(tmp_path):
+    fill_the_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
+    (tmp_path / "program.py").write_text(
+        PROGRAM.replace("before =", f"{fill_the_disk}\nbefore =", 1)
+    )
+    output = subprocess.check_output([sys.executable, "-B", tmp_path / "program.py"])
+    assert (output.split(), list(tmp_path.rglob("*.nbi"))) == ([b"8", b"12"], [])
