@@ -1,11 +1,13 @@
 """JPEG XL, through the decoder of the `jxl` extra."""
 
+import os
 import sys
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
+from pathlib import Path
 from typing import Any
 
 from PIL import Image
@@ -83,6 +85,10 @@ def _extension() -> Any:
     spec = package and PathFinder.find_spec(name, package.submodule_search_locations)
     if spec is None or spec.loader is None:
         raise UnavailableError(_NO_EXTRA)
+    # The Windows wheel keeps its DLLs here, where only the package's own import would look.
+    libraries = Path(str(spec.origin)).parents[1] / "pillow_jxl_plugin.libs"
+    if sys.platform == "win32" and libraries.is_dir():
+        os.add_dll_directory(os.fspath(libraries))
     module = module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
