@@ -1,6 +1,7 @@
 """The maps of a library: opening the published one, and keeping it in step with the catalogue."""
 
 import json
+import os
 import shutil
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -8,6 +9,7 @@ from contextlib import contextmanager, suppress
 from inspect import signature
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 from weakref import WeakSet
 
 import numpy as np
@@ -21,7 +23,7 @@ from imgsom.library.storage.arrays import Arrays, load_array
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import DamagedError, UnwritableError
 from imgsom.library.storage.kinds import vectors_of
-from imgsom.library.storage.layout import file_name
+from imgsom.library.storage.layout import BusyError, file_name
 from imgsom.library.workers.pool import Executor, Lost, run_batches
 from imgsom.som import SOM, MapBlocks, map_in_threads
 
@@ -174,6 +176,11 @@ class Maps:
             except ExtractorError:
                 # Its plug-in or model is absent here. The map waits, and using it gives the error.
                 self._drop_if_it_shows_forgotten(name)
+        # A map that lost its last photo has no later update to sweep what a reader still held.
+        homes = {unquote(home.name) for home in self._context.storage.maps.glob("*/")}
+        for name in homes.difference(self.names()):
+            with suppress(BusyError), self._writing(name, wait=False):
+                pass
 
     def train(
         self, extractor: Extractor, chosen: dict[str, Any], cluster: Executor | None
@@ -201,12 +208,13 @@ class Maps:
                 for path in problems if repair else ():
                     self._forget_open(name, unmap=True)
                     with self._context.storage.writing():
-                        path.unlink(missing_ok=True)
-            repaired = False
+                        _discard(path)
+            left = problems
             if problems and repair:
                 with suppress(ExtractorError):
-                    repaired = self.update(get_extractor(name)) is not None
-            found += [Damage(str(path), problem, repaired) for path, problem in problems.items()]
+                    if self.update(get_extractor(name)) is not None:
+                        left = dict(self._problems(name))
+            found += [Damage(str(path), why, path not in left) for path, why in problems.items()]
         return found
 
     def _update(self, extractor: Extractor, executor: Executor | None) -> PhotoMap | None:
@@ -341,6 +349,14 @@ def no_photos() -> InputError:
 
 def _folders(photo_map: PhotoMap) -> tuple[str, str | None]:
     return photo_map.arrays.name, photo_map.tail.name if photo_map.tail else None
+
+
+def _discard(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except PermissionError:
+        # Windows keeps a file that a reader has mapped. A new time has every reader check it.
+        os.utime(path)
 
 
 def _is_whole(context: Context, photo_map: PhotoMap) -> bool:
