@@ -44,6 +44,15 @@ def allowed(name):
     return name.translate(_NEAREST_ON_WINDOWS) if WINDOWS else name
 
 
+def with_file_sizes_up_to(size):
+    """Options for `subprocess` that imitate a full disk."""
+    resource = pytest.importorskip("resource", reason="Windows cannot limit the size of files")
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        "env": os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # a cut .pyc breaks later runs
+    }
+
+
 def start_as_in_a_terminal(arguments, **options):
     """A process for `press_ctrl_c`. It may have inherited that Ctrl-C is ignored; undo that."""
     if WINDOWS:

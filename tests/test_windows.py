@@ -96,8 +96,8 @@ def test_a_change_of_letter_case_alone_is_a_move(library, photos):
     path = put(photos / "trip/a.jpg", 1)
     library.index(photos)
     [id] = ids_by_path(library).values()
-    path.rename(path.with_name("A.JPG"))
-    path.parent.rename(photos / "Trip")
+    for old, name in ((path, "A.JPG"), (path.parent, "Trip")):
+        old.rename(old.with_name("aside")).rename(old.with_name(name))  # Wine needs two steps
     library.index()
     assert (ids_by_path(library), library.missing()) == ({str(photos / "Trip/A.JPG"): id}, [])
 
@@ -309,13 +309,22 @@ def test_removing_erases_the_librarys_own_open_map(large):
         assert vector_files(large) == []
 
 
+def damage_to_maps(library, repair):
+    """A generated library also lacks its pictures."""
+    found = library.check(repair=repair)
+    return [(one.path, one.repaired) for one in found if one.path.endswith(".npy")]
+
+
 def test_repairing_beside_a_reader_of_the_damaged_map(large):
     with Library(large) as writer, Library(large) as reader:
         held = reader.map("lab")
-        with open(vector_files(large)[0], "r+b") as file:
+        [path] = vector_files(large)
+        before = path.stat()
+        with open(path, "r+b") as file:
             file.seek(5000)
             file.write(bytes(100))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))  # as a failing disk does
         assert not is_right(held)
-        assert [damage.repaired for damage in writer.check(repair=True)] == [True]
+        assert damage_to_maps(writer, repair=True) == [(str(path), True)]
         assert is_right(reader.map("lab"))
-        assert writer.check() == []
+        assert damage_to_maps(writer, repair=False) == []

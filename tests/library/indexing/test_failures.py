@@ -16,7 +16,13 @@ from imgsom.library.indexing import run as indexing
 from imgsom.library.indexing.read import read_photo
 from imgsom.library.workers import pool as workers
 from tests.photos import COMMAND, fill, ids_by_path, put, run
-from tests.systems import KILLED, WINDOWS, press_ctrl_c, start_as_in_a_terminal
+from tests.systems import (
+    KILLED,
+    WINDOWS,
+    press_ctrl_c,
+    start_as_in_a_terminal,
+    with_file_sizes_up_to,
+)
 
 
 def treacherous_read_photo(path, **options):
@@ -130,13 +136,8 @@ def test_ctrl_c_stops_without_a_traceback_and_keeps_the_work(many, tmp_path):
 
 @pytest.mark.parametrize("room", [2_000, 60_000, 300_000])
 def test_a_full_disk_gives_one_line_and_a_library_that_opens(photos, tmp_path, room):
-    resource = pytest.importorskip("resource", reason="Windows cannot limit the size of files")
     fill(photos, 200)
-
-    def limit_file_sizes():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-
-    result = run("index", photos, "--library", tmp_path / "full", preexec_fn=limit_file_sizes)
+    result = run("index", photos, "--library", tmp_path / "full", **with_file_sizes_up_to(room))
     assert result.returncode == 1
     assert result.stderr.splitlines()[-1].startswith("imgsom: cannot ")
     assert "Traceback" not in result.stderr

@@ -9,7 +9,7 @@ import pytest
 import imgsom
 from imgsom.library.indexing.ignore import Exclusions
 from tests.photos import fill, ids_by_path, put
-from tests.systems import CAN_LINK, allowed, needs_links, needs_pipes
+from tests.systems import CAN_LINK, WINDOWS, allowed, needs_links
 
 ODD_NAMES = ["new\nline.jpg", "<b>&amp;.jpg", "caf\udce9.jpg", "a'\"%_.JpEg", "-k.PNG"]
 
@@ -81,7 +81,6 @@ def test_odd_names_survive(library, photos):
 
 
 @needs_links
-@needs_pipes
 def test_links_loops_and_pipes(library, photos, tmp_path):
     put(photos / "real/a.jpg", 1)
     (photos / "file-link.jpg").symlink_to(put(tmp_path / "elsewhere/b.jpg", 2))
@@ -92,8 +91,9 @@ def test_links_loops_and_pipes(library, photos, tmp_path):
     (tmp_path / "linked/again").symlink_to(tmp_path / "linked")
     (photos / "self").symlink_to(photos / "self")
     (photos / "dangling.jpg").symlink_to(tmp_path / "nothing.jpg")
-    os.mkfifo(photos / "pipe.jpg")
-    os.mkfifo(photos / "pipe")
+    if not WINDOWS:
+        os.mkfifo(photos / "pipe.jpg")
+        os.mkfifo(photos / "pipe")
     report = library.index(photos)
     assert names(library, photos) == {"real/a.jpg", "file-link.jpg"}
     assert [os.path.basename(path) for path, _ in report.skipped] == ["dangling.jpg"]

@@ -16,8 +16,7 @@ from imgsom.library.maps import build, publish
 from imgsom.library.storage import arrays
 from imgsom.som.threads import single_blas_thread
 from tests.photos import fill
-
-posix_only = pytest.mark.skipif(os.name == "nt", reason="Windows has no fork and no rlimits")
+from tests.systems import WINDOWS, with_file_sizes_up_to
 
 
 def index_without_publishing(library, photos, monkeypatch):
@@ -93,11 +92,9 @@ with imgsom.Library(sys.argv[1], workers=1) as library:
 """
 
 
-@posix_only
 @pytest.mark.parametrize("leaves_a_log", [False, True])
 def test_a_library_on_a_full_disk_opens_and_searches(photos, tmp_path, monkeypatch, leaves_a_log):
-    import resource
-
+    full_disk = with_file_sizes_up_to(0)
     fill(photos, 30)
     with imgsom.Library(tmp_path / "library", workers=1) as library:
         library.index(photos)
@@ -110,8 +107,7 @@ def test_a_library_on_a_full_disk_opens_and_searches(photos, tmp_path, monkeypat
     if not leaves_a_log:
         shutil.copytree(library.folder, tmp_path / "full")
     printed = subprocess.check_output(
-        [sys.executable, "-c", SEARCH_EVERYTHING, tmp_path / "full"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
+        [sys.executable, "-c", SEARCH_EVERYTHING, tmp_path / "full"], **full_disk
     )
     assert printed.split() == [b"39", b"40", b"0"]
     assert len(list(tmp_path.glob("full/maps/*/*"))) == 1
@@ -149,7 +145,7 @@ def test_finding_copies_beside_a_training_leaves_blas_as_it_was(library, photos,
         assert counts().items() >= before.items()
 
 
-@posix_only
+@pytest.mark.skipif(WINDOWS, reason="Windows has no fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_library_works_after_a_fork(library, photos):
     paths = fill(photos, 5)
