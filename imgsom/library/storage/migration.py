@@ -50,6 +50,12 @@ def _migrate(storage: Storage) -> None:
     database = storage.database
     if (version := _format(database)) == len(schema.MIGRATIONS):
         return
+    if not version and any(storage.stores.glob("*.sqlite")):
+        # Starting afresh would erase the pictures that a restored catalogue still needs.
+        raise DamagedError(
+            f"{database.path} has been emptied; restore it from a backup, or index your folders"
+            f" and {storage.uploads} into a new library"
+        )
     with database.connection() as connection, connection:
         if version:
             backup = Database(storage.folder / f"catalogue-format-{version}.backup")
