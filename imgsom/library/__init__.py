@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from imgsom.library.filters import ORDERS as ORDERS
 from imgsom.library.filters import Filter as Filter
 from imgsom.library.filters import folded as folded
+from imgsom.library.results import Aside as Aside
 from imgsom.library.results import Damage as Damage
 from imgsom.library.results import Forgettable as Forgettable
 from imgsom.library.results import Group as Group
@@ -16,7 +17,9 @@ from imgsom.library.results import IndexReport as IndexReport
 from imgsom.library.results import Info as Info
 from imgsom.library.results import MapInfo as MapInfo
 from imgsom.library.results import Match as Match
+from imgsom.library.results import Moved as Moved
 from imgsom.library.results import OfflineFolder as OfflineFolder
+from imgsom.library.results import Overlap as Overlap
 from imgsom.library.results import Photo as Photo
 from imgsom.library.results import Progress as Progress
 from imgsom.library.results import Received as Received
@@ -27,10 +30,13 @@ from imgsom.library.results import no_progress as no_progress
 if TYPE_CHECKING:
     from imgsom.library.datasets.export import write_csv as write_csv
     from imgsom.library.datasets.export import write_json as write_json
-    from imgsom.library.duplicates.groups import Kind as Kind
-    from imgsom.library.duplicates.groups import Review as Review
-    from imgsom.library.duplicates.groups import Status as Status
+    from imgsom.library.duplicates.decisions import OutdatedError as OutdatedError
     from imgsom.library.duplicates.redundant import Redundant as Redundant
+    from imgsom.library.duplicates.review import Kind as Kind
+    from imgsom.library.duplicates.review import Member as Member
+    from imgsom.library.duplicates.review import Review as Review
+    from imgsom.library.duplicates.review import Status as Status
+    from imgsom.library.duplicates.review import with_companions_now as with_companions_now
     from imgsom.library.indexing.ignore import is_passed_over as is_passed_over
     from imgsom.library.library import Library as Library
     from imgsom.library.library import extractor_named as extractor_named
@@ -45,15 +51,19 @@ if TYPE_CHECKING:
     from imgsom.library.storage.database import Ids as Ids
     from imgsom.library.storage.kinds import PREVIEW_SIDE as PREVIEW_SIDE
     from imgsom.library.storage.originals import is_placeholder as is_placeholder
+    from imgsom.library.storage.originals import is_unchanged as is_unchanged
     from imgsom.library.storage.originals import root_path as root_path
 
 # Loaded on first use: every worker imports this package for one small module.
 _HOMES = {
     "write_csv": "datasets.export",
     "write_json": "datasets.export",
-    "Kind": "duplicates.groups",
-    "Review": "duplicates.groups",
-    "Status": "duplicates.groups",
+    "OutdatedError": "duplicates.decisions",
+    "Member": "duplicates.review",
+    "with_companions_now": "duplicates.review",
+    "Kind": "duplicates.review",
+    "Review": "duplicates.review",
+    "Status": "duplicates.review",
     "Redundant": "duplicates.redundant",
     "is_passed_over": "indexing.ignore",
     "Library": "library",
@@ -69,6 +79,7 @@ _HOMES = {
     "Ids": "storage.database",
     "PREVIEW_SIDE": "storage.kinds",
     "is_placeholder": "storage.originals",
+    "is_unchanged": "storage.originals",
     "root_path": "storage.originals",
 }
 

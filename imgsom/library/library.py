@@ -16,9 +16,11 @@ from imgsom.features import DEFAULT_EXTRACTOR, Extractor, Floats, get_extractor
 from imgsom.images import Picture, render
 from imgsom.library import overview
 from imgsom.library.datasets import copying, export, sampling
-from imgsom.library.duplicates import decisions, groups
-from imgsom.library.duplicates.groups import Review, Status
+from imgsom.library.duplicates import decisions, groups, set_aside, verdicts
+from imgsom.library.duplicates.decisions import Chosen, Plan
+from imgsom.library.duplicates.folders import find_leaks, find_overlaps
 from imgsom.library.duplicates.redundant import Redundant, find_redundant
+from imgsom.library.duplicates.review import Kind, Review, Status
 from imgsom.library.filters import Filter
 from imgsom.library.indexing import prune, roots, uploads
 from imgsom.library.indexing.roots import Folder
@@ -28,13 +30,16 @@ from imgsom.library.maps.mosaic import mosaic_of
 from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.maps.publish import Maps, no_photos
 from imgsom.library.results import (
+    Aside,
     Damage,
     Forgettable,
     Group,
     IndexReport,
     Info,
     Match,
+    Moved,
     OfflineFolder,
+    Overlap,
     Photo,
     Progress,
     Received,
@@ -54,6 +59,7 @@ from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids
 from imgsom.library.storage.layout import BusyError
 from imgsom.library.storage.originals import is_in_reach
+from imgsom.library.storage.photo_query import Passing
 from imgsom.library.workers.pools import Pools
 
 Result = TypeVar("Result")
@@ -446,44 +452,89 @@ class Library:
         files in both folders, and only those files. With `where`, the groups in which any file
         passes, whole. No original is read.
         """
-        passing = self._context.query.passing(where) if where else None
         if between is not None:
-            return groups.find_leaks(self._context, *between, passing)
-        return [
-            Group(review.kind, [member.photo.path for member in review.members])
-            for review in self.reviews()
-            if review.status != "dismissed" and review.passes(passing)
-        ]
+            return find_leaks(self._context, *between, self._passing(where))
+        return [one.group for one in self.reviews(where=where) if one.status != "dismissed"]
 
-    def reviews(self, suggested: list[Review] | None = None) -> list[Review]:
+    def overlaps(self) -> list[Overlap]:
+        """The ten pairs of folders that share the most bytes in identical files."""
+        return find_overlaps(self._context)
+
+    def reviews(
+        self, suggested: list[Review] | None = None, *, where: Filter | None = None
+    ) -> list[Review]:
         """Every group, with its files' details and what the user decided.
 
         A caller who asks often may keep `suggested_reviews()` while the library is unchanged.
         """
         found = self.suggested_reviews() if suggested is None else suggested
-        return decisions.decided(self._catalogue.database, found)
+        return verdicts.decided(self._catalogue.database, found, self._passing(where))
 
     def suggested_reviews(self) -> list[Review]:
         return groups.find_reviews(self._context)
 
-    def decide(self, review: Review, status: Status, *, keep: int | None = None) -> None:
-        """Confirm, dismiss or reopen a group. `keep` is a photo's id; by default the first's."""
-        decisions.record(self._catalogue.database, review, status, keep)
+    def decide(
+        self, review: Review, status: Status, *, keep: Chosen = None, release: Chosen = None
+    ) -> int:
+        """Confirm, dismiss or reopen one group that the user has seen. Returns what `undo` takes.
+
+        keep: the id of a photo, or several; by default those of `review.kept`.
+        release: photos that another group is to stop protecting.
+        """
+        return decisions.decide(self._catalogue.database, review, status, keep, release)
+
+    def plan(self, reviews: Iterable[Review], status: Status) -> Plan:
+        """What confirming, dismissing or reopening them all would do."""
+        return decisions.plan_all(reviews, status)
+
+    def plan_keeping(self, reviews: Iterable[Review], folder: Folder) -> Plan:
+        """What keeping a folder's files, and giving up their twins outside it, would do."""
+        return decisions.plan_keeping(self._context, reviews, folder)
+
+    def decide_all(self, plan: Plan) -> int:
+        """Unlike `decide`, this never gives up a companion that the keeper lacks."""
+        return decisions.carry_out(self._catalogue.database, plan)
+
+    def undo(self, action: int) -> tuple[Kind, bytes] | None:
+        """Restore what held before a decision. Returns its first group's kind and a digest."""
+        return decisions.undo(self._catalogue.database, action)
+
+    def decision_revision(self) -> int:
+        return decisions.revision(self._catalogue.database)
 
     def redundant(
-        self, *, accept: Literal["identical"] | None = None, where: Filter | None = None
+        self,
+        *,
+        keep: Folder | Iterable[Folder] = (),
+        accept: Literal["identical"] | None = None,
+        where: Filter | None = None,
     ) -> Redundant:
-        """The files that the user gave up by confirming a group; with `where`, those that pass.
+        """The files that the user gave up, each hashed again now, like the files kept for it.
 
-        `accept="identical"` takes the suggested keeper for undecided identical files too. Each
-        listed file, and the file that its group keeps, is read and hashed again now.
+        keep: folders whose files stay, and whose identical files elsewhere are listed too.
+        accept: with "identical", take the suggested keeper for undecided identical files.
         """
-        if accept not in (None, "identical"):
-            raise InputError(f"only 'identical' groups can be accepted unseen, not {accept!r}")
-        passing = self._context.query.passing(where) if where else None
-        with_copies = decisions.any_confirmed_copies(self._catalogue.database)
-        reviews = self.reviews(groups.find_reviews(self._context, with_copies=with_copies))
-        return find_redundant(self._context, reviews, accept, passing)
+        return find_redundant(self._context, _listed(keep), accept, self._passing(where))
+
+    def set_aside(self, redundant: Redundant) -> Moved:
+        """Rename the listed files, checked once more, into `imgsom-set-aside` in their roots."""
+        return self._change(partial(set_aside.set_aside, redundant=redundant))
+
+    def put_back(self) -> Moved:
+        """Undo the last `set_aside`, overwriting nothing."""
+        return self._change(partial(set_aside.put_back, rescan=self._index_files_in))
+
+    def aside(self) -> Aside:
+        """What `put_back` could still restore."""
+        return set_aside.find_aside(self._catalogue)
+
+    def _index_files_in(self, folders: list[str]) -> None:
+        with self._context.pools.executor() as executor:
+            plan = roots.plan_rescan(self._context, [], folders)
+            run_index(self._context, plan, extractor_named(None), executor)
+
+    def _passing(self, where: Filter | None) -> Passing | None:
+        return self._context.query.passing(where) if where else None
 
     # Data sets
 

@@ -57,6 +57,50 @@ class Photo:
 class Group:
     kind: Literal["identical", "copy"]
     paths: list[str]
+    reason: str = field(default="", compare=False)
+    """Why the first file is the one to keep. Empty for a leak, which has no keeper."""
+    photos: list[Photo] = field(default_factory=list, compare=False, repr=False)
+    """One for each of `paths`."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """One of two folders that overlap."""
+
+    path: str
+    photos: int
+    shared: int
+    """Those of the photos that have an identical file in the other folder."""
+    size: int
+    """Of the shared ones, in bytes."""
+
+
+@dataclass(frozen=True)
+class Overlap:
+    first: Side
+    second: Side
+
+
+@dataclass
+class Moved:
+    """What `set_aside` or `put_back` did."""
+
+    paths: list[str] = field(default_factory=list)
+    """Of the photos, as they are when in their places; likewise of their `companions`."""
+    companions: list[str] = field(default_factory=list)
+    size: int = 0
+    """Of both together, in bytes."""
+    held_back: list[tuple[str, str]] = field(default_factory=list)
+    """Path and reason of each file that was left where it was."""
+
+
+@dataclass(frozen=True)
+class Aside:
+    """What has been set aside and can be put back."""
+
+    files: int
+    size: int
+    folders: list[str]
 
 
 @dataclass

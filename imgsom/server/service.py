@@ -10,6 +10,7 @@ from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 
 from imgsom.library import Ids, Library, Photo, extractor_named
+from imgsom.server.background.cleaning import Cleaning
 from imgsom.server.background.jobs import Jobs
 from imgsom.server.background.mosaics import Mosaics
 from imgsom.server.background.preparations import Preparations
@@ -54,6 +55,7 @@ class Service:
         """The photos of each ZIP that was announced, by its key."""
         self._preparations = Preparations(self.jobs)
         self.suggestions = Suggestions(self.library, self._preparations)
+        self.cleaning = Cleaning(self.library)
         self._watching = Watching(self.library, self.jobs) if watch else None
         self._roots = roots
         self._views = Cache[bytes | None](48 * MEBIBYTE, lambda view: len(view) if view else None)

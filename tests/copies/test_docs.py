@@ -49,7 +49,8 @@ def test_the_examples_for_duplicates_run(examples):
         == [leak.kind for leak in names["leaks"]]
         == ["copy"]
     )
-    assert (len(os.listdir("train")), os.listdir("test")) == (len(NAMES), [])
+    assert names["moved"].paths == names["spare"].paths == [os.path.realpath("test/small.jpg")]
+    assert (len(os.listdir("train")), os.listdir("test")) == (len(NAMES), ["imgsom-set-aside"])
 
 
 def test_the_examples_for_export_run(examples):

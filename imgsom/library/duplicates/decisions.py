@@ -1,156 +1,235 @@
-"""What the user said of groups of duplicates.
+"""Recording what the user decides on groups, singly or in bulk, and undoing it.
 
-A decision gives a verdict on each file that was shown: keep, remove or dismissed. A verdict holds
-while its file has the bytes that it had then. Keep and dismissed protect a file in every group, and
-if that file is gone they pass to whichever files have its bytes. Remove passes to no other file.
+No verdict is overwritten: the action that replaces it is noted beside it, for undo.
 """
 
 import secrets
+import sqlite3
 import time
-from collections import defaultdict
-from dataclasses import replace
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from numbers import Integral
+from typing import NamedTuple, get_args
+
+from blake3 import blake3
 
 from imgsom.errors import InputError, NotFoundError
-from imgsom.library.duplicates.groups import Member, Review, Status
-from imgsom.library.storage.database import Database
-from imgsom.library.storage.schema import MISSING, PRESENT
+from imgsom.library.duplicates.folders import Folder, indexed_folder, lies_in
+from imgsom.library.duplicates.review import Kind, Member, Review, Status
+from imgsom.library.duplicates.verdicts import READ, Said, Verdict, by_digest, standings_of
+from imgsom.library.storage.context import Context
+from imgsom.library.storage.database import IN_LIST, Database, id_list
+
+Chosen = int | Iterable[int] | None
+"""One photo's id, or several."""
+
+_NEW_ACTION = "UPDATE revision SET decisions = decisions + 1 RETURNING decisions"
 
 
-class _Verdict(NamedTuple):
-    decision: bytes
-    kind: str
-    file: int
-    digest: bytes
-    verdict: str
-    state: int | None
-    """Of the file; None if it was forgotten or has other bytes now."""
+class OutdatedError(InputError):
+    """What the user was shown is no longer so."""
+
+
+class Choice(NamedTuple):
+    review: Review
+    status: Status
+    kept: list[Member]
 
     @property
-    def is_gone(self) -> bool:
-        return self.state in (None, MISSING)
+    def given_up(self) -> list[Member]:
+        kept = {member.id for member in self.kept}
+        members = self.review.members if self.status == "confirmed" else []
+        return [member for member in members if member.id not in kept]
 
 
-def record(database: Database, review: Review, status: Status, keep: int | None) -> None:
-    """Replace what was said of this group. `keep` is a photo's id; by default the first's."""
-    if status not in ("open", "confirmed", "dismissed"):
-        raise InputError(f"a group is open, confirmed or dismissed, not {status!r}")
-    keeper = next((one for one in review.members if keep in (None, one.photo.id)), None)
-    if keeper is None:
-        raise NotFoundError(f"photo {keep} is not in this group")
-    has_originals = any(member.is_original for member in review.members)
-    if status == "confirmed" and has_originals and not keeper.is_original:
+@dataclass(frozen=True)
+class Plan:
+    """Decisions on many groups, to be looked at before they are taken."""
+
+    choices: list[Choice]
+
+    @property
+    def given_up(self) -> list[tuple[Member, Member]]:
+        """Each file that would be spare, with its keeper."""
+        return [(m, one.kept[0]) for one in self.choices for m in one.given_up if not m.stays]
+
+    @property
+    def key(self) -> str:
+        """The same for the same outcome."""
+        outcome = [(c.review.key, c.status, [m.id for m in c.given_up]) for c in self.choices]
+        return blake3(ascii(sorted(outcome)).encode()).hexdigest(16)
+
+
+def revision(database: Database) -> int:
+    return int(database.value("SELECT decisions FROM revision"))
+
+
+def decide(
+    database: Database, review: Review, status: Status, keep: Chosen, release: Chosen
+) -> int:
+    """Replace what was said of one group's files. Returns the action, for `undo`."""
+    _check(status)
+    usual = review.members[:1] if review.status == "dismissed" else review.kept
+    choice = Choice(review, status, usual if keep is None else _members(review, keep))
+    if status == "confirmed" and not choice.kept:
+        raise InputError("keep at least one file")
+    if not all(
+        any(kept.can_replace(m) for kept in choice.kept) for m in choice.given_up if not m.is_link
+    ):
         raise InputError("a link or an upload cannot be kept in place of a folder's original")
-    review = review.keeping(keeper, status)
-    decision, now = secrets.token_bytes(16), time.time()
-    verdicts = ["keep"] + ["remove"] * (len(review.members) - 1)
-    if review.status == "dismissed":
-        verdicts = ["dismissed"] * len(review.members)
-    digests = {member.digest for member in review.members}
+    released = {member.id for member in _members(review, () if release is None else release)}
     with database.transaction() as connection:
-        connection.executemany(
-            "DELETE FROM verdicts WHERE kind = ? AND hash = ?",
-            [(review.kind, digest) for digest in digests],
-        )
-        if review.status != "open":
-            connection.executemany(
-                "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?)",
-                [
-                    (decision, review.kind, member.photo.id, member.digest, verdict, now)
-                    for member, verdict in zip(review.members, verdicts, strict=True)
-                ],
+        rows = [connection.execute(f"{READ} AND hash = ?", [one]) for one in review.digests]
+        said = by_digest(row for some in rows for row in some)
+        change = _change(choice, said, released, shows_companions=True)
+        return _repeated_action(connection, change) or _write(connection, [change])
+
+
+def plan_all(reviews: Iterable[Review], status: Status) -> Plan:
+    """Take the suggestion in each open group, or dismiss it; or else reopen the decided ones."""
+    _check(status)
+    due = [one for one in reviews if (one.status == "open") != (status == "open")]
+    # A file that one of these groups keeps is protected in the others.
+    kept = {member.id for review in due for member in review.kept}
+    return Plan([Choice(one, status, [m for m in one.members if m.id in kept]) for one in due])
+
+
+def plan_keeping(context: Context, reviews: Iterable[Review], folder: Folder) -> Plan:
+    """Keep a folder's files, and give up the identical files outside it."""
+    folders, choices = [indexed_folder(context, folder)], []
+    for review in reviews:
+        inside = [member for member in review.members if lies_in(member, folders)]
+        protected = [member for member in review.members if member.id in review.protected]
+        spare = {claim.file.id for claim in review.claims}
+        if review.kind == "identical":
+            present = sorted(inside, key=lambda member: not member.in_reach)
+            choice = Choice(review, "confirmed", _each_once(present + protected))
+            is_due = all(
+                any(m.in_reach and m.can_replace(other) for m in inside)
+                for other in choice.given_up
             )
+            is_due = is_due and spare != {member.id for member in choice.given_up}
+        else:
+            choice, is_due = Choice(review, "confirmed", _each_once(review.kept + inside)), False
+        if inside and (is_due or any(member.id in spare for member in inside)):
+            choices.append(choice)
+    return Plan(choices)
 
 
-def decided(database: Database, reviews: list[Review]) -> list[Review]:
-    """`reviews` with the statuses and keepers that the user chose."""
-    said: dict[bytes, list[_Verdict]] = defaultdict(list)
-    for verdict in _read(database):
-        said[verdict.digest].append(verdict)
-    if not said:
-        return reviews
-    keepers: dict[bytes, Member] = {}
-    result = {}
-    for row, review in enumerate(reviews):
-        if review.kind == "identical":
-            result[row] = _judged(review, said)
-            keepers[review.members[0].digest] = result[row].members[0]
-    for row, review in enumerate(reviews):
-        if review.kind == "copy":
-            # The file that stands for identical ones must be the one that their group keeps.
-            members = [keepers.get(member.digest, member) for member in review.members]
-            result[row] = _judged(Review("copy", members), said)
-    return [result[row] for row in range(len(reviews))]
+def carry_out(database: Database, plan: Plan) -> int:
+    """Nobody saw these groups' companions, so their guard stays. Returns the action, for `undo`."""
+    with database.transaction() as connection:
+        said = by_digest(connection.execute(READ))
+        changes = [_change(one, said, set(), shows_companions=False) for one in plan.choices]
+        return _write(connection, changes)
 
 
-def any_confirmed_copies(database: Database) -> bool:
-    sql = "SELECT 1 FROM verdicts WHERE kind = 'copy' AND verdict = 'remove' LIMIT 1"
-    return bool(database.value(sql))
+def undo(database: Database, action: int) -> tuple[Kind, bytes] | None:
+    """Returns its first group's kind and a digest there; None if it has been undone already."""
+    if not isinstance(action, Integral) or not 0 < action < 2**63:
+        raise InputError(f"{action!r} names no decision")
+    with database.transaction() as connection:
+        sql = "SELECT kind, hash, replaced_by FROM verdicts WHERE action = ? ORDER BY rowid"
+        if not (rows := connection.execute(sql, [int(action)]).fetchall()):
+            return None
+        if any(later for *_, later in rows):
+            raise OutdatedError("that cannot be undone, as its files have been decided on since")
+        connection.execute("DELETE FROM verdicts WHERE action = ?", [int(action)])
+        sql = "UPDATE verdicts SET replaced_by = NULL WHERE replaced_by = ?"
+        connection.execute(sql, [int(action)])
+        connection.execute(_NEW_ACTION).fetchall()
+    return rows[0][0], rows[0][1]
 
 
-def _read(database: Database) -> list[_Verdict]:
-    rows = database.rows(
-        "SELECT decision, kind, file, hash, verdict, (SELECT state FROM files JOIN contents"
-        " ON content = contents.id WHERE files.id = file AND contents.hash = verdicts.hash)"
-        " FROM verdicts ORDER BY time DESC"
-    )
-    return [_Verdict(*row) for row in rows]
+def _check(status: Status) -> None:
+    if status not in get_args(Status):
+        raise InputError(f"a group is open, confirmed or dismissed, not {status!r}")
 
 
-def _judged(review: Review, said: dict[bytes, list[_Verdict]]) -> Review:
-    verdicts = [
-        one for digest in {m.digest for m in review.members} for one in said.get(digest, ())
-    ]
-    if not verdicts:
-        return review
-    protected = _protected(review.members, verdicts)
-    review = replace(review, protected=protected)
-    decisions: dict[bytes, list[_Verdict]] = defaultdict(list)
-    for verdict in verdicts:
-        if verdict.kind == review.kind:
-            decisions[verdict.decision].append(verdict)
-    for decision in decisions.values():
-        if judged := _by_decision(review, decision):
-            return judged
-    # Undecided: suggest a file that the user has kept before.
-    kept = [m for m in review.members if m.photo.id in protected and m.is_original and m.in_reach]
-    return review.keeping(kept[0], "open") if kept and review.kind == "identical" else review
+def _members(review: Review, ids: int | Iterable[int]) -> list[Member]:
+    members = {member.id: member for member in review.members}
+    try:
+        return _each_once(members[id] for id in (ids if isinstance(ids, Iterable) else [ids]))
+    except KeyError as error:
+        raise NotFoundError(f"photo {error} is not in this group") from None
 
 
-def _protected(members: list[Member], verdicts: list[_Verdict]) -> frozenset[int]:
-    keeping = [one for one in verdicts if one.verdict != "remove"]
-    kept = {(one.file, one.digest) for one in keeping}
-    given_up = {(one.file, one.digest) for one in verdicts if one.verdict == "remove"}
-    # Such a file may have gone to another drive, or left the library and come back.
-    wandering = {one.digest for one in keeping if one.state != PRESENT}
-    return frozenset(
-        member.photo.id
-        for member in members
-        if (file := (member.photo.id, member.digest)) in kept
-        or (member.digest in wandering and file not in given_up)
-    )
+def _each_once(members: Iterable[Member]) -> list[Member]:
+    return list({member.id: member for member in members}.values())
 
 
-def _by_decision(review: Review, decision: list[_Verdict]) -> Review | None:
-    """None if the decision says nothing of the group as it is now."""
-    shown = {(one.file, one.digest): one.verdict for one in decision}
-    said = [shown.get((member.photo.id, member.digest)) for member in review.members]
-    if decision[0].verdict == "dismissed":
-        is_covered = {m.digest for m in review.members} <= {one.digest for one in decision}
-        if review.kind == "identical":
-            is_covered = said.count(None) <= sum(one.state != PRESENT for one in decision)
-        return replace(review, status="dismissed") if is_covered else None
-    if review.kind == "copy":
-        # The kept picture may now be shown by a twin of its file.
-        kept = {one.digest for one in decision if one.verdict == "keep" and not one.is_gone}
-        said = [
-            "keep" if m.digest in kept else one for m, one in zip(review.members, said, strict=True)
-        ]
-    # A new edited copy may be the better original, so it puts the whole group in question.
-    if "keep" not in said or (review.kind == "copy" and None in said):
+class _Change(NamedTuple):
+    review: Review
+    old: set[Verdict]
+    new: list[tuple[Member, str, bytes]]
+    """Each file with its verdict and the stamps of its companions."""
+
+
+def _change(choice: Choice, said: Said, released: set[int], *, shows_companions: bool) -> _Change:
+    review, standings = choice.review, standings_of(choice.review, said)
+    old: set[Verdict] = set()
+    kept = list(choice.kept)
+    for member in review.members:
+        standing = standings[member.digest]
+        held = (one for file in member.twins or [member] for one in standing.held.get(file.id, ()))
+        old.update(one for one in held if one.kind == review.kind)
+        protecting = standing.protecting(member)
+        if member.id in released:
+            old.update(protecting)
+        # Only a decision on this one group withdraws the protection that this group gave.
+        elif any(one.kind != review.kind or not shows_companions for one in protecting):
+            kept.append(member)
+    choice = choice._replace(kept=_each_once(kept))
+    if choice.status != "confirmed":
+        return _Change(review, old, [(member, choice.status, b"") for member in review.members])
+    new = [(member, "keep", b"") for member in choice.kept]
+    for member in choice.given_up:
+        shown = member.companions if shows_companions else ()
+        new.append((member, "remove", b"".join(companion.stamp for companion in shown)))
+    return _Change(review, old, new)
+
+
+def _repeated_action(connection: sqlite3.Connection, change: _Change) -> int | None:
+    """The action that said just this, and nothing else. A double click is one decision."""
+    old = sorted(change.old)
+    before = [(one.file, one.inode, one.verdict, one.companions) for one in old]
+    now = [(member.id, member.inode, *said) for member, *said in change.new]
+    if (
+        Counter(before) != Counter(now)
+        or before[0] != now[0]
+        or len({one.action for one in old}) > 1
+    ):
         return None
-    given_up = {m.photo.id for m, one in zip(review.members, said, strict=True) if one == "remove"}
-    review = review.keeping(
-        review.members[said.index("keep")], "open" if None in said else "confirmed"
+    sql = "SELECT count(*) FROM verdicts WHERE action = ?"
+    return (
+        old[0].action
+        if connection.execute(sql, [old[0].action]).fetchone()[0] == len(old)
+        else None
     )
-    return replace(review, spare=frozenset(given_up - review.protected))
+
+
+def _write(connection: sqlite3.Connection, changes: list[_Change]) -> int:
+    [(action,)] = connection.execute(_NEW_ACTION).fetchall()
+    connection.execute(
+        f"UPDATE verdicts SET replaced_by = ? WHERE rowid {IN_LIST}",
+        [action, id_list(one.row for change in changes for one in change.old)],
+    )
+    now = time.time()
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        for review, _, new in changes:
+            keepers = sum(verdict == "keep" for _, verdict, _ in new)
+            decision = secrets.token_bytes(16), review.kind, keepers, action, now
+            for member, *said in new:
+                yield (
+                    *decision,
+                    member.id,
+                    member.digest,
+                    member.inode,
+                    member.photo.modified,
+                    *said,
+                )
+
+    connection.executemany(f"INSERT INTO verdicts VALUES ({'?, ' * 11}NULL)", rows())
+    return int(action)

@@ -7,9 +7,11 @@ from fnmatch import translate
 
 from imgsom.library.filters import folded_path
 from imgsom.library.indexing.entries import has_hidden_attribute
+from imgsom.library.storage.schema import SET_ASIDE_FOLDER
 
 _JUNK_FOLDERS = frozenset(
     {
+        SET_ASIDE_FOLDER,
         "#recycle",
         "#snapshot",
         "$recycle.bin",

@@ -1,16 +1,24 @@
 """Which of the files that arrived somewhere are files that left somewhere else."""
 
+import ctypes
 import os
 import sqlite3
-from collections import defaultdict
+import struct
+import sys
+from collections import Counter, defaultdict
 from collections.abc import Container
 from contextlib import suppress
 from typing import NamedTuple
 
 from imgsom.library.indexing.scan import Candidate
 from imgsom.library.indexing.volumes import IN_PLACE, identity_of
+from imgsom.library.storage import annotations
 from imgsom.library.storage.catalogue import Catalogue
 from imgsom.library.storage.schema import MISSING, PRESENT
+
+_STATX = struct.Struct("=I76xqI164x")  # of struct statx: stx_mask and stx_btime
+_STATX_BTIME = 0x800
+_AT_FDCWD = -100
 
 
 class Move(NamedTuple):
@@ -25,6 +33,7 @@ class _Donor(NamedTuple):
     name: bytes
     inode: int
     mtime: float
+    ctime: float
     just_left: bool
     """The last scan still saw it. An inode that has been free for longer may be another file's."""
 
@@ -35,21 +44,26 @@ def find_moves(
     arrived: list[tuple[Candidate, int]],
     newly_missing: Container[int],
 ) -> dict[int, Move]:
-    """By places in `arrived`, which holds files with their contents."""
+    """By places in `arrived`, which holds files with their contents.
+
+    A file that turns up long after another left, or is one of several that might have come from
+    there, takes its id but not its place in a decision.
+    """
     arrivals: dict[int, dict[int, Candidate]] = defaultdict(dict)
     for place, (file, content) in enumerate(arrived):
         arrivals[content][place] = file
     replaced = {file.id for file, _ in arrived}
     moves: dict[int, Move] = {}
+    guessed = []
     for content, files in arrivals.items():
         inodes = {file.inode for file in files.values()} - {0}
         rows = connection.execute(
-            "SELECT files.id, path, shelf, identity, name, inode, mtime, state FROM files"
+            "SELECT files.id, path, shelf, identity, name, inode, mtime, ctime, state FROM files"
             " JOIN folders ON folder = folders.id WHERE content = ? ORDER BY files.id DESC",
             [content],
         )
         donors = []
-        for id, folder, shelf, identity, name, inode, mtime, state in rows:
+        for id, folder, shelf, identity, name, inode, mtime, ctime, state in rows:
             # A file in an absent folder has moved only if it is the very same file; anything else
             # may be a backup of a drive that is unplugged.
             has_left = state == MISSING or id in replaced
@@ -60,13 +74,35 @@ def find_moves(
                 )
             if has_left:
                 donors.append(
-                    _Donor(id, name, inode, mtime, state != MISSING or id in newly_missing)
+                    _Donor(id, name, inode, mtime, ctime, state != MISSING or id in newly_missing)
                 )
-        for place, donor in _pair_up(files, donors).items():
-            file = files[place]
-            is_same = bool(file.inode) and (file.inode, file.stamp[1]) == (donor.inode, donor.mtime)
-            moves[place] = Move(donor.id, is_same and donor.just_left)
+        pairs = _pair_up(files, donors)
+        for place, donor in pairs.items():
+            moves[place] = Move(donor.id, _is_certain(files[place], donor))
+        certain = {place for place in pairs if moves[place].is_certain}
+        names = Counter(file.name for place, file in files.items() if place not in certain)
+        for place, donor in pairs.items():
+            is_sole = len(files) == len(donors) == len(certain) + 1
+            is_namesake = donor.name == files[place].name and names[donor.name] == 1
+            if place not in certain and not (donor.just_left and (is_sole or is_namesake)):
+                guessed.append(donor.id)
+    annotations.detach_verdicts(connection, guessed)
     return moves
+
+
+def _is_certain(file: Candidate, donor: _Donor) -> bool:
+    is_same = bool(file.inode) and (file.inode, file.stamp[1]) == (donor.inode, donor.mtime)
+    return is_same and donor.just_left and not _is_newer(file.path, donor.ctime)
+
+
+def _is_newer(path: str, than: float) -> bool:
+    """Whether the file was created after that time. Linux gives a freed inode to the next file."""
+    statx = getattr(ctypes.CDLL(None), "statx", None) if sys.platform == "linux" else None
+    status = ctypes.create_string_buffer(_STATX.size)
+    if statx is None or statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, status):
+        return False
+    known, seconds, nanoseconds = _STATX.unpack(status)
+    return bool(known & _STATX_BTIME and seconds + nanoseconds * 1e-9 > than)
 
 
 def _is_there(folder: bytes, identity: str) -> bool:

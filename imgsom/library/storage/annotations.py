@@ -13,13 +13,26 @@ from unicodedata import category, normalize
 from imgsom.errors import InputError, NotFoundError
 from imgsom.library.storage.database import IN_LIST, Database, id_list
 from imgsom.library.storage.photo_query import tag_key
-from imgsom.library.storage.schema import MISSING
+from imgsom.library.storage.schema import MISSING, PRESENT
 
 LONGEST_TAG = 200
 _NEW_TAG_REVISION = "UPDATE revision SET tags = tags + 1"
 _HASHES_OF_FILES = (
     f"SELECT hash FROM files JOIN contents ON content = contents.id WHERE files.id {IN_LIST}"
 )
+
+# An edited file is no longer the keeper of what the user gave up, but it stays protected if it was
+# the kept file or may have been. It takes the old content and the new.
+_PROTECT_EDITED = f"""
+INSERT INTO verdicts SELECT DISTINCT decision, kind, keepers, action, time, files.id,
+    (SELECT hash FROM contents WHERE id = ?2), files.inode, files.mtime, 'edited', x'', replaced_by
+FROM verdicts AS said JOIN files ON content = ?2
+WHERE hash = (SELECT hash FROM contents WHERE id = ?1) AND verdict NOT IN ('remove', 'open') AND (
+    file = files.id OR NOT EXISTS (
+        SELECT 1 FROM files AS holder WHERE id = said.file AND content = ?1 AND state = {PRESENT}
+            AND (inode, mtime) = (said.inode, said.mtime)
+    )
+)"""
 
 
 def tag(database: Database, ids: list[int], name: str) -> None:
@@ -65,7 +78,7 @@ def tags(database: Database) -> dict[str, int]:
 
 
 def follow_edits(connection: sqlite3.Connection, edits: Iterable[tuple[int, int]]) -> None:
-    """Pass tags from old contents to new ones, once the files point at the new."""
+    """Pass tags and protection from old contents to new ones, once the files point at the new."""
     hash_of = "(SELECT hash FROM contents WHERE id = ?{})"
     listed = list(edits)
     connection.executemany(
@@ -73,6 +86,7 @@ def follow_edits(connection: sqlite3.Connection, edits: Iterable[tuple[int, int]
         f" WHERE hash = {hash_of.format(1)}",
         listed,
     )
+    connection.executemany(_PROTECT_EDITED, listed)
     # Or undoing the edit would bring back a tag that was taken off since.
     connection.executemany(
         f"DELETE FROM tags WHERE hash = {hash_of.format(1)}"
@@ -88,9 +102,26 @@ def revoke_removal(connection: sqlite3.Connection, files: Iterable[int]) -> None
     )
 
 
+def detach_verdicts(connection: sqlite3.Connection, files: Iterable[int]) -> None:
+    """For ids that pass to a file which may be a newcomer. It is protected, but no keeper."""
+    connection.execute(f"UPDATE verdicts SET file = NULL WHERE file {IN_LIST}", [id_list(files)])
+
+
+def renumber(connection: sqlite3.Connection, now: int, before: int) -> None:
+    """Give a file the id that it had before, if that is free."""
+    if connection.execute("UPDATE OR IGNORE files SET id = ? WHERE id = ?", [before, now]).rowcount:
+        for table in ("verdicts", "annotations"):
+            connection.execute(
+                f"UPDATE OR IGNORE {table} SET file = ? WHERE file = ?", [before, now]
+            )
+
+
 def drop_forgotten(connection: sqlite3.Connection) -> None:
     """Tags and verdicts to keep a file stay, by hash, for when the photo comes back."""
-    is_forgotten = "NOT EXISTS (SELECT 1 FROM files WHERE id = file)"
+    is_forgotten = (
+        "NOT EXISTS (SELECT 1 FROM files WHERE id = file)"
+        " AND coalesce(file, 0) NOT IN (SELECT file FROM set_aside)"
+    )
     connection.execute(f"DELETE FROM annotations WHERE {is_forgotten}")
     connection.execute(f"DELETE FROM verdicts WHERE verdict = 'remove' AND {is_forgotten}")
 

@@ -3,6 +3,9 @@
 PRESENT, OFFLINE, MISSING = range(3)
 """The states of a file. All but MISSING are searchable."""
 
+SET_ASIDE_FOLDER = "imgsom-set-aside"
+"""In a root, the folder that holds the files of the table `set_aside`. It is never indexed."""
+
 FILE_DATE = "coalesce(taken, strftime('%Y-%m-%dT%H:%M:%S', {}, 'unixepoch', 'localtime'))"
 """SQL for `files.date`, given the file's mtime."""
 
@@ -139,6 +142,7 @@ CREATE INDEX files_by_size ON files (size);
 ALTER TABLE skipped ADD COLUMN is_cleared INTEGER NOT NULL DEFAULT 0;  -- by the user
 ALTER TABLE maps ADD COLUMN options TEXT;  -- JSON: what the user chose for training
 ALTER TABLE revision ADD COLUMN tags INTEGER NOT NULL DEFAULT 0;  -- rises when they change
+ALTER TABLE revision ADD COLUMN decisions INTEGER NOT NULL DEFAULT 0;  -- likewise
 ALTER TABLE revision ADD COLUMN library TEXT;  -- tells this library from any other
 ALTER TABLE revision ADD COLUMN token BLOB;  -- new whenever contents come or go
 UPDATE revision SET library = lower(hex(randomblob(8))), token = randomblob(16);
@@ -160,36 +164,49 @@ CREATE TABLE annotations (
 ) WITHOUT ROWID;
 -- One row for each file that was shown when the user decided on a group. It outlives the file.
 CREATE TABLE verdicts (
-    decision BLOB NOT NULL,  -- shared by the rows of one group
+    decision BLOB NOT NULL,  -- shared by the rows of one group, like the next four
     kind TEXT NOT NULL,  -- of that group
-    file INTEGER NOT NULL,
-    hash BLOB NOT NULL,  -- of the file at that time
-    verdict TEXT NOT NULL,  -- keep, remove or dismissed
+    keepers INTEGER NOT NULL DEFAULT 1,  -- how many of its files were kept
+    action INTEGER NOT NULL DEFAULT 0,  -- revision.decisions when it was made; undo goes by it
     time REAL NOT NULL DEFAULT 0,
-    PRIMARY KEY (decision, file)
-) WITHOUT ROWID;
+    file INTEGER,  -- NULL once that id has passed to a file that may be another
+    hash BLOB NOT NULL,  -- of the file at that time, like the next two
+    inode INTEGER NOT NULL,
+    mtime REAL NOT NULL,
+    verdict TEXT NOT NULL,  -- keep, remove, dismissed, open, or edited: see annotations.py
+    companions BLOB NOT NULL DEFAULT x'',  -- the stamps of those that the user saw with it
+    replaced_by INTEGER  -- a later action
+);
+CREATE INDEX verdicts_by_action ON verdicts (action);
 CREATE INDEX verdicts_by_file ON verdicts (file);
 CREATE INDEX verdicts_by_hash ON verdicts (hash);
+-- The files that were set aside. It holds no names: the imgsom-set-aside folders have those.
+CREATE TABLE set_aside (
+    place BLOB PRIMARY KEY,  -- a hash of the path that the file had
+    batch INTEGER NOT NULL,
+    file INTEGER NOT NULL,  -- the id that it had, or for a companion that of its photo
+    hash BLOB  -- of a photo's bytes; NULL for a companion
+) WITHOUT ROWID;
 
 -- Format 1 decided by hash. Each of its decisions now covers the files that are catalogued.
 CREATE TEMP TABLE decided AS
-    SELECT files.id AS file, hash, state, mtime, length(name) AS letters
+    SELECT files.id AS file, hash, state, inode, mtime, length(name) AS letters
     FROM contents JOIN files ON content = contents.id
     WHERE hash IN (SELECT first FROM decisions UNION SELECT second FROM decisions);
 CREATE INDEX temp.decided_by_hash ON decided (hash);
-INSERT INTO verdicts (decision, kind, file, hash, verdict)
-    SELECT substr(hash, 1, 16), 'identical', file, hash, CASE verdict
+INSERT INTO verdicts (decision, kind, file, hash, inode, mtime, verdict)
+    SELECT substr(hash, 1, 16), 'identical', file, hash, inode, mtime, CASE verdict
         WHEN 'dismissed' THEN verdict WHEN CAST(file AS TEXT) THEN 'keep' ELSE 'remove' END
     FROM decisions JOIN decided ON hash = first
     WHERE first = second AND (verdict = 'dismissed'
         OR verdict IN (SELECT CAST(file AS TEXT) FROM decided WHERE hash = first));
 -- Among edited copies, one file stood for its identical twins: the chosen one, or the oldest.
-CREATE TEMP TABLE shown (hash BLOB PRIMARY KEY, file INTEGER);
-INSERT OR IGNORE INTO shown SELECT hash, file FROM decided
+CREATE TEMP TABLE shown (hash BLOB PRIMARY KEY, file INTEGER, inode INTEGER, mtime REAL);
+INSERT OR IGNORE INTO shown SELECT hash, file, inode, mtime FROM decided
     ORDER BY file NOT IN (SELECT file FROM verdicts WHERE verdict = 'keep'),
         state, mtime, letters, file;
-INSERT OR IGNORE INTO verdicts (decision, kind, file, hash, verdict)
-    SELECT CAST(hex(first) || verdict AS BLOB), 'copy', file, hash, CASE
+INSERT INTO verdicts (decision, kind, file, hash, inode, mtime, verdict)
+    SELECT DISTINCT CAST(hex(first) || verdict AS BLOB), 'copy', file, hash, inode, mtime, CASE
         WHEN verdict = 'dismissed' THEN verdict WHEN hash = first THEN 'keep' ELSE 'remove' END
     FROM decisions JOIN shown ON hash IN (first, second) WHERE first != second;
 DROP TABLE decided;

@@ -9,6 +9,7 @@ from imgsom.server.routes import (
     maps,
     pages,
     photos,
+    redundant,
     removal,
     search,
     selection,
@@ -19,7 +20,7 @@ from imgsom.server.routes import (
 
 _MODULES = [
     *(pages, status, library, folders, uploads, removal),
-    *(browse, photos, search, maps, selection, tags, duplicates),
+    *(browse, photos, search, maps, selection, tags, duplicates, redundant),
     learn,
 ]
 ROUTERS = [module.router for module in _MODULES]

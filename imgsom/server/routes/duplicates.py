@@ -1,24 +1,34 @@
-"""Reviewing groups of duplicates. Nothing here deletes a file."""
+"""Reviewing groups of duplicates. Nothing here touches a file."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Path, Request
+from fastapi import APIRouter, Depends, Path, Query, Request
+from pydantic import Field
+from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse
 
-from imgsom.errors import NotFoundError
-from imgsom.library import Kind, Review, Status
+from imgsom.errors import InputError, NotFoundError
+from imgsom.library import Kind, Member, OutdatedError, Overlap, Review, Status, with_companions_now
 from imgsom.server.cards import Card, cards
-from imgsom.server.http.lanes import SEARCHES, WRITING
+from imgsom.server.http.lanes import DISKS, SEARCHES, WRITING
 from imgsom.server.http.replies import LATER, Json, page
-from imgsom.server.routes.parameters import Limit, Offset
+from imgsom.server.routes.parameters import LARGEST, FolderPath, Limit, Offset, Where
 from imgsom.server.service import Served
 
 router = APIRouter(tags=["duplicates"])
 
 _FILES_AT_ONCE = 24
+_EXAMPLES = 20
 
-Key = Annotated[str, Path(description="A group's `key`, which changes when its pictures do.")]
+Key = Annotated[str, Path(description="A group's `key`, which changes when its files do.")]
+Order = Literal["kind", "gain", "decided"]
+
+
+@dataclass(frozen=True)
+class CompanionFile:
+    name: str
+    size: int
 
 
 @dataclass(frozen=True)
@@ -27,18 +37,38 @@ class DuplicateFile:
     is_link: bool
     has_other_names: bool
     in_reach: bool
+    keep: bool
+    """By the user's choice, or else as a suggestion."""
+    spare: bool
+    """The user gave it up, and nothing protects it."""
+    locked: bool
+    """Another group protects it."""
+    stays: str | None
+    """Why it is never listed."""
+    companions: list[CompanionFile]
+    twins: int
+    """Further identical files that it stands for among edited copies."""
+    edits: list[str]
+    """How it differs from the suggested keeper."""
+    has_position: bool
+    has_caption: bool
 
 
 @dataclass(frozen=True)
 class DuplicateGroup:
     key: str
+    seen: str
+    """Names the files and companions that are shown."""
     kind: Kind
     status: Status
     gain: int
-    """Bytes that removing all but the first file would free."""
+    """Bytes that removing the files that are not kept would free."""
     count: int
     files: list[DuplicateFile]
-    """One page of them. The first of all is the one to keep."""
+    """One page of them. Those to keep come first."""
+    keep: list[int]
+    reason: str
+    decided: float | None
 
 
 @dataclass(frozen=True)
@@ -52,6 +82,7 @@ class Tally:
 @dataclass(frozen=True)
 class DuplicateGroups:
     total: int
+    offset: int
     groups: list[DuplicateGroup]
     tallies: list[Tally]
     """Of the whole library."""
@@ -60,13 +91,58 @@ class DuplicateGroups:
 @dataclass(frozen=True)
 class Decision:
     status: Status
-    keep: int | None = None
-    """The id of the photo to keep; by default the group's first."""
+    keep: int | list[int] | None = None
+    """The ids of the photos to keep; by default the group's `keep`."""
+    seen: str | None = None
+    """The group's, as it was shown. Only with it are companions given up too."""
+    release: list[int] | None = None
+    """Photos that another group is to stop protecting."""
 
 
 @dataclass(frozen=True)
 class Decided:
     group: DuplicateGroup
+    tallies: list[Tally]
+    action: int
+    """For undo."""
+
+
+@dataclass(frozen=True)
+class BulkDecision:
+    status: Status | None = None
+    keep_folder: FolderPath | None = None
+    plan: str | None = None
+    """From the preview. Without it nothing is decided."""
+
+
+@dataclass(frozen=True)
+class Example:
+    path: str
+    kept: str
+
+
+@dataclass(frozen=True)
+class BulkOutcome:
+    plan: str
+    groups: int
+    files: int
+    size: int
+    with_companions: int
+    """Those of the files that are listed only if their keeper has the same companions."""
+    examples: list[Example]
+    action: int | None
+    tallies: list[Tally]
+
+
+@dataclass(frozen=True)
+class Undo:
+    action: Annotated[int, Field(ge=1, le=LARGEST)]
+
+
+@dataclass(frozen=True)
+class Undone:
+    key: str | None
+    """Of the first group that it was about."""
     tallies: list[Tally]
 
 
@@ -83,24 +159,86 @@ Suggested = Annotated[list[Review], Depends(_suggested)]
 
 
 @router.get("/api/duplicates", response_model=DuplicateGroups, responses=LATER)
-@SEARCHES
+@DISKS
 def groups(
     service: Served,
     suggested: Suggested,
+    where: Where,
     kind: Kind | None = None,
     status: Status | None = None,
+    order: Order = "kind",
+    at: Annotated[str | None, Query(description="Start at the group with this key.")] = None,
     offset: Offset = 0,
     limit: Limit = 20,
 ) -> Json:
     """Identical files, then edited copies, each by the space to gain. The first call searches."""
-    reviews = service.library.reviews(suggested)
-    chosen = [r for r in reviews if kind in (None, r.kind) and status in (None, r.status)]
-    shown = [_shown(review) for review in chosen[offset : offset + limit]]
-    return Json(DuplicateGroups(len(chosen), shown, _tallies(reviews)))
+    reviews = everything = service.library.reviews(suggested)
+    passing = service.library.reviews(suggested, where=where) if where else everything
+    keys = {review.key for review in _chosen(passing, kind, status)}
+    if order == "gain":  # as suggested, so that deciding moves no group
+        gains = {review.key: review.gain for review in suggested}
+        reviews = sorted(reviews, key=lambda review: -gains[review.key])
+    elif order == "decided":
+        reviews = sorted(reviews, key=lambda review: -(review.decided or 0))
+    ordered = [review.key for review in reviews]
+    if at in ordered:
+        offset = len(keys.intersection(ordered[: ordered.index(at)]))
+    chosen = [review for review in reviews if review.key in keys]
+    shown = list(map(_shown, with_companions_now(chosen[offset : offset + limit])))
+    return Json(DuplicateGroups(len(chosen), offset, shown, _tallies(everything)))
+
+
+@router.post("/api/duplicates/bulk", response_model=BulkOutcome, responses=LATER)
+@WRITING
+def decide_all(
+    service: Served,
+    suggested: Suggested,
+    where: Where,
+    decision: BulkDecision,
+    kind: Kind | None = None,
+    status: Status | None = None,
+) -> Json:
+    """Decide on all the groups that pass, or keep a folder's files. Without `plan`, a preview."""
+    library = service.library
+    if decision.status is not None and decision.keep_folder is None:
+        chosen = _chosen(library.reviews(suggested, where=where), kind, status)
+        plan = library.plan(chosen, decision.status)
+    elif decision.status is None and decision.keep_folder is not None:
+        plan = library.plan_keeping(library.reviews(suggested), decision.keep_folder)
+    else:
+        raise InputError("give either status or keep_folder")
+    if decision.plan not in (None, plan.key):
+        raise HTTPException(409, "the groups have changed since the preview; look at it again")
+    action = None if decision.plan is None else library.decide_all(plan)
+    spare = plan.given_up
+    return Json(
+        BulkOutcome(
+            plan=plan.key,
+            groups=len(plan.choices),
+            files=len(spare),
+            size=sum(file.photo.size for file, _ in spare),
+            with_companions=sum(bool(file.companions) for file, _ in spare),
+            examples=[Example(one.photo.path, kept.photo.path) for one, kept in spare[:_EXAMPLES]],
+            action=action,
+            tallies=_tallies(library.reviews(suggested)),
+        )
+    )
+
+
+@router.post("/api/duplicates/undo", response_model=Undone, responses=LATER)
+@WRITING
+def undo(service: Served, suggested: Suggested, undo: Undo) -> Json:
+    """Restore what held before a decision."""
+    try:
+        kind, digest = service.library.undo(undo.action) or (None, None)
+    except OutdatedError as error:
+        raise HTTPException(409, str(error)) from error
+    keys = (review.key for review in suggested if review.kind == kind and digest in review.digests)
+    return Json(Undone(next(keys, None), _tallies(service.library.reviews(suggested))))
 
 
 @router.get("/api/duplicates/{key}", response_model=DuplicateGroup, responses=LATER)
-@SEARCHES
+@DISKS
 def group(
     service: Served,
     suggested: Suggested,
@@ -113,30 +251,69 @@ def group(
 
 
 @router.put("/api/duplicates/{key}", response_model=Decided, responses=LATER)
-@WRITING
+@DISKS
 def decide(service: Served, suggested: Suggested, key: Key, decision: Decision) -> Json:
-    """Confirm, dismiss or reopen a group. Confirmed copies join the list of redundant files."""
+    """Confirm, dismiss or reopen a group. The same request again changes nothing."""
     library = service.library
-    library.decide(_named(library.reviews(suggested), key), decision.status, keep=decision.keep)
+    review = _named(library.reviews(suggested), key)
+    if decision.seen is None:
+        review = review.without_companions()
+    elif decision.seen != review.seen:
+        raise HTTPException(409, "this group has changed since it was shown; look at it again")
+    action = library.decide(review, decision.status, keep=decision.keep, release=decision.release)
     reviews = library.reviews(suggested)
-    return Json(Decided(_shown(_named(reviews, key)), _tallies(reviews)))
+    return Json(Decided(_shown(_named(reviews, key)), _tallies(reviews), action))
+
+
+@router.get("/api/overlaps", response_model=list[Overlap])
+@SEARCHES
+def overlaps(service: Served) -> Json:
+    """The pairs of folders that share the most bytes in identical files."""
+    return Json(service.library.overlaps())
+
+
+def _chosen(reviews: list[Review], kind: Kind | None, status: Status | None) -> list[Review]:
+    return [one for one in reviews if kind in (None, one.kind) and status in (None, one.status)]
 
 
 def _named(reviews: list[Review], key: str) -> Review:
-    for review in reviews:
-        if review.key == key:
-            return review
+    for review in with_companions_now([review for review in reviews if review.key == key]):
+        return review
     raise NotFoundError("this group has changed or is gone; reload the page")
 
 
 def _shown(review: Review, offset: int = 0, limit: int = _FILES_AT_ONCE) -> DuplicateGroup:
     members = review.members[offset : offset + limit]
-    files = [
-        DuplicateFile(card, member.is_link, member.has_other_names, member.in_reach)
-        for member, card in zip(members, cards([m.photo for m in members]), strict=True)
-    ]
+    kept, spare = [one.id for one in review.kept], {claim.file.id for claim in review.claims}
+
+    def file(member: Member, card: Card) -> DuplicateFile:
+        return DuplicateFile(
+            photo=card,
+            is_link=member.is_link,
+            has_other_names=member.has_other_names,
+            in_reach=member.in_reach,
+            keep=member.id in kept,
+            spare=member.id in spare,
+            locked=member.id in review.locked,
+            stays=member.stays,
+            companions=[CompanionFile(one.name, one.size) for one in member.companions],
+            twins=len(member.twins[1:]),
+            edits=list(member.edits),
+            has_position=member.has_position,
+            has_caption=member.has_caption,
+        )
+
     return DuplicateGroup(
-        review.key, review.kind, review.status, review.gain, len(review.members), files
+        key=review.key,
+        seen=review.seen,
+        kind=review.kind,
+        status=review.status,
+        gain=review.gain,
+        count=len(review.members),
+        files=list(map(file, members, cards([member.photo for member in members]))),
+        keep=kept,
+        reason=review.reason,
+        decided=review.decided,
     )
 
 

@@ -7,59 +7,11 @@ import sys
 import pytest
 from PIL import ExifTags, Image
 
-from imgsom import Library, load_image
-from imgsom.cli import main
+from imgsom import load_image
 from imgsom.errors import InputError, NotFoundError
 from imgsom.library import Group
 from imgsom.library.duplicates import edited, redundant
-from tests.copies.scenes import photo
-
-
-class Shelf:
-    """A folder of photos and its library."""
-
-    def __init__(self, root, library):
-        self.root, self.library, self.clock = root, library, 1e9
-
-    def path(self, name):
-        path = self.root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return str(path)
-
-    def save(self, name, scene="coffee", shrink=1, **options):
-        """Each file is newer than the one before."""
-        photo(scene).reduce(shrink).save(path := self.path(name), "JPEG", **options)
-        self.clock += 10
-        os.utime(path, (self.clock, self.clock))
-        return path
-
-    def index(self):
-        self.library.index(self.root, extractor="grey")
-        return self.library
-
-    def review(self, kind):
-        [review] = [review for review in self.library.reviews() if review.kind == kind]
-        return review
-
-    def run(self, *arguments):
-        return main(["duplicates", "--library", str(self.library.folder), *arguments])
-
-
-@pytest.fixture(scope="module")
-def module_library(tmp_path_factory):
-    # One for all tests, which saves starting a worker for each.
-    with Library(tmp_path_factory.mktemp("library"), workers=1) as library:
-        yield library
-
-
-@pytest.fixture
-def shelf(tmp_path, module_library):
-    yield Shelf(tmp_path.resolve() / "photos", module_library)
-    for root in module_library.info().roots:
-        module_library.remove(root.path)
-    for (id,) in module_library._context.catalogue.database.rows("SELECT id FROM files"):
-        module_library.delete_upload(id)
-    module_library._context.catalogue.database.rows("DELETE FROM verdicts")
+from tests.systems import WINDOWS, allowed, needs_links
 
 
 def test_identical_files_and_copies_are_kept_apart_with_the_keeper_first(shelf):
@@ -88,6 +40,7 @@ def test_it_works_with_the_drive_unplugged(shelf):
         shelf.index()
 
 
+@needs_links
 def test_links_are_not_duplicates_of_their_files(shelf):
     original = shelf.save("real/a.jpg")
     os.link(original, shelf.path("hard.jpg"))
@@ -231,26 +184,30 @@ MISHAPS = {
 @pytest.mark.parametrize("victim", [0, 1], ids=["keeper", "other"])
 @pytest.mark.parametrize("mishap", MISHAPS)
 def test_nothing_is_listed_when_a_file_changed_after_indexing(shelf, mishap, victim):
+    if WINDOWS and mishap.endswith(("symlink", "pipe", "now a link")):
+        pytest.skip("Windows has no named pipes in folders, and links need a privilege")
     paths = [shelf.save("x/a.jpg"), shelf.save("y/a.jpg")]
     library = shelf.index()
-    reviews = library.reviews()
-    assert library.redundant(accept="identical").paths == paths[1:]
+    [claims] = redundant.claims(library._context, (), "identical").values()
+    found = library.redundant(accept="identical")
+    assert found.paths == paths[1:]
     MISHAPS[mishap](paths[victim], paths[1 - victim])
-    assert library.redundant(accept="identical").paths == []
+    assert library.redundant(accept="identical").paths == library.set_aside(found).paths == []
     # Also when it happens between finding the groups and checking them.
-    assert redundant.find_redundant(library._context, reviews, "identical").paths == []
+    with pytest.raises(redundant.UnsafeError):
+        redundant.Inspector(library._context).first_sound(claims)
 
 
 def test_a_keeper_that_changes_while_others_are_hashed_is_noticed(shelf, monkeypatch):
     kept, other = shelf.save("a.jpg"), shelf.save("b.jpg")
-    read_file = redundant.read_file
+    _hash_file = redundant._hash_file
 
     def meddle(path):
         if path == other:
             os.remove(kept)
-        return read_file(path)
+        return _hash_file(path)
 
-    monkeypatch.setattr(redundant, "read_file", meddle)
+    monkeypatch.setattr(redundant, "_hash_file", meddle)
     found = shelf.index().redundant(accept="identical")
     assert (found.paths, [path for path, _ in found.held_back]) == ([], [other])
 
@@ -259,11 +216,12 @@ def test_one_share_mounted_twice_is_taken_for_one_file():
     def status(device, inode, changed):
         return os.stat_result((0, inode, device, 1, 0, 0, 9, 0, 100, changed))
 
-    assert redundant._may_be_one_file(status(1, 5, 200), status(2, 8, 200))
-    assert not redundant._may_be_one_file(status(1, 5, 200), status(2, 5, 900))
-    assert not redundant._may_be_one_file(status(1, 5, 200), status(1, 8, 200))
+    assert redundant.may_be_one_file(status(1, 5, 200), status(2, 8, 200))
+    assert not redundant.may_be_one_file(status(1, 5, 200), status(2, 5, 900))
+    assert not redundant.may_be_one_file(status(1, 5, 200), status(1, 8, 200))
 
 
+@needs_links
 def test_an_upload_or_a_link_never_stands_in_for_an_original(shelf):
     outside = shelf.save("../elsewhere.jpg")
     os.symlink(outside, shelf.path("link.jpg"))
@@ -274,12 +232,14 @@ def test_an_upload_or_a_link_never_stands_in_for_an_original(shelf):
     os.utime(original, (4e9, 4e9))
     [group] = shelf.index().duplicates()
     assert (group.paths[0], len(group.paths)) == (original, 3)
-    assert shelf.library.redundant(accept="identical").paths == []
+    assert shelf.listed(accept="identical") == [str(shelf.library.uploads / "upload.jpg")]
+    assert shelf.listed(keep=shelf.library.uploads) == []
     for stand_in in shelf.review("identical").members[1:]:
         with pytest.raises(InputError, match="link or an upload"):
             shelf.library.decide(shelf.review("identical"), "confirmed", keep=stand_in.photo.id)
 
 
+@needs_links
 def test_a_file_that_links_lead_to_is_not_listed(shelf):
     loose = shelf.save("loose.jpg")
     for name in "ab":
@@ -287,6 +247,7 @@ def test_a_file_that_links_lead_to_is_not_listed(shelf):
     assert shelf.index().redundant(accept="identical").paths == [loose]
 
 
+@needs_links
 def test_between_finds_what_is_on_both_sides(shelf):
     train, test = shelf.path("train"), shelf.path("train-test")
     same = [shelf.save("train/a.jpg"), shelf.save("train-test/a.jpg")]
@@ -306,16 +267,26 @@ def test_between_finds_what_is_on_both_sides(shelf):
 
 
 def test_the_command_prints_groups(shelf, capsys):
-
-    paths = [shelf.save("x/a.jpg"), shelf.save("y/\x1b[2J.jpg")]
+    paths = [shelf.save("x/a.jpg"), shelf.save("y/" + allowed("\x1b[2J.jpg"))]
     shelf.index()
     assert shelf.run("--json", "--between", shelf.path("x"), shelf.path("y")) == 0
     assert json.loads(capsys.readouterr().out) == [{"kind": "identical", "paths": paths}]
     assert shelf.run() == 0
-    assert "y/\\x1b[2J.jpg" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "\x1b" not in printed
+    assert "[2J.jpg" in printed
+    assert "keep the first, as it is the oldest" in printed
+    assert "400 x 267" in printed
+    assert shelf.run("--json") == 0
+    [group] = json.loads(capsys.readouterr().out)
+    assert (group["paths"], group["reason"]) == (paths, "it is the oldest")
+    assert [(one["size"], one["width"]) for one in group["files"]] == [
+        (os.path.getsize(paths[0]), 400)
+    ] * 2
     assert shelf.run("--print0", "--between", shelf.path("x"), shelf.path("y")) == 1
 
 
+@pytest.mark.skipif(WINDOWS, reason="needs a POSIX shell")
 @pytest.mark.parametrize(
     ("pipeline", "left"),
     [
