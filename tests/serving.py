@@ -100,10 +100,10 @@ def photos_of(client):
 class Server:
     """The command in a process of its own, on a free port."""
 
-    def __init__(self, library, *arguments, port=0, env=None, **options):
+    def __init__(self, library, *arguments, port=0, env=None, start=subprocess.Popen, **options):
         command = [*COMMAND, "serve", "--no-browser", "--port", str(port), "--library", library]
         self.library = Path(library)
-        self.process = subprocess.Popen(
+        self.process = start(
             [*command, *arguments],
             stdout=subprocess.PIPE,
             text=True,

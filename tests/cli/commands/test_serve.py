@@ -2,7 +2,6 @@ import json
 import os
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -18,9 +17,10 @@ from imgsom.cli import main
 from imgsom.server.http.listen import listen
 from tests.photos import fill
 from tests.serving import Server, arranged, painted, settle, until
+from tests.systems import WINDOWS, press_ctrl_c, start_as_in_a_terminal
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in browser is a shell script")
+@pytest.mark.skipif(WINDOWS, reason="the stand-in browser is a shell script")
 def test_it_opens_the_address_that_it_prints_with_a_new_token(tmp_path):
     browser = tmp_path / "browser"
     browser.write_text(f'#!/bin/sh\necho "$1" > "{tmp_path}/opened"\n')
@@ -40,18 +40,18 @@ def test_a_missing_folder_and_a_busy_port_are_one_line_each(tmp_path, capsys):
         port = taken.getsockname()[1]
         assert main(["serve", "--port", str(port), "--no-browser"]) == 1
         [line] = capsys.readouterr().err.splitlines()
-        assert f"port {port}" in line and ("in use" in line or sys.platform == "win32")
+        assert f"port {port}" in line and ("in use" in line or WINDOWS)
         with listen("127.0.0.1", port, or_any=True) as other:
             assert other.getsockname()[1] != port
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows signals a console, not a process")
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [press_ctrl_c] + [subprocess.Popen.terminate] * (not WINDOWS))
 def test_it_stops_quietly_in_the_middle_of_an_index(tmp_path, stop):
     fill(tmp_path / "photos", 400)
-    with Server(tmp_path / "library", tmp_path / "photos", stderr=subprocess.PIPE) as server:
+    options = {"start": start_as_in_a_terminal, "stderr": subprocess.PIPE}
+    with Server(tmp_path / "library", tmp_path / "photos", **options) as server:
         assert server.client.get("/api/status").json()["busy"]
-        server.process.send_signal(stop)
+        stop(server.process)
         assert server.process.communicate(timeout=60)[1] == "Press Ctrl-C to stop.\n"
         assert server.process.returncode == 0
 
@@ -107,7 +107,7 @@ def test_limits_hold_under_a_memory_cap_of_2_gb(tmp_path):
         assert client.get("/api/status").json()["photos"] == 30
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit")
+@pytest.mark.skipif(WINDOWS, reason="Windows has no such limit")
 def test_it_raises_the_limit_of_open_files_that_macos_starts_it_with(tmp_path):
     import resource
 

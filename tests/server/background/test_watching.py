@@ -14,6 +14,7 @@ from imgsom.server.background import lookout
 from imgsom.server.background.survey import Survey
 from imgsom.server.drives import Drive
 from tests.serving import Server, painted, photos_of, put, settle, until
+from tests.systems import needs_links
 
 
 def test_a_survey_names_only_the_folders_that_changed(tmp_path):
@@ -36,7 +37,7 @@ def test_a_survey_names_only_the_folders_that_changed(tmp_path):
     assert changes() == {}
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs links")
+@needs_links
 def test_a_survey_follows_links_only_if_the_root_does_and_never_in_circles(tmp_path):
     for name in ("root", "other"):
         (tmp_path / name).mkdir()

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,8 +9,8 @@ import pytest
 from imgsom.server import command_line
 from imgsom.server.drives import drives
 from tests.serving import Server, finish, photos_of, put, settle
+from tests.systems import WINDOWS, needs_links
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, mounts and a shell")
 
 
 @pytest.fixture
@@ -67,7 +66,7 @@ def test_what_is_no_folder_in_bounds_is_refused_at_once(client, home, ask):
     assert {path: ask(client, path).status_code for path in refusals} == refusals
 
 
-@posix_only
+@needs_links
 def test_a_link_leads_nowhere_beyond_the_bounds(serve, home):
     (home / "way out").symlink_to(home.parent / "outside")
     (home / "shortcut").symlink_to(home / "Pictures")
@@ -90,7 +89,13 @@ def test_a_server_that_others_reach_keeps_to_the_folders_named_at_its_start(home
         assert settle(client)["photos"] == 1
 
 
-@posix_only
+@pytest.mark.skipif(not WINDOWS, reason="only Windows has drive letters")
+def test_every_letter_is_a_drive_and_only_the_systems_is_watched():
+    assert Path(sys.executable).anchor in [str(one.path) for one in drives() if one.is_the_users]
+    assert [str(one.path) for one in drives() if one.can_be_watched] == ["C:\\"]
+
+
+@pytest.mark.skipif(WINDOWS, reason="Windows has no table of mounts")
 def test_drives_are_told_from_the_system_and_shares_are_not_watched(monkeypatch):
     table = {
         "/": "ext4",
@@ -106,7 +111,7 @@ def test_drives_are_told_from_the_system_and_shares_are_not_watched(monkeypatch)
     assert found == {"/Volumes/Share": False, "/mnt/nas": False, "/run/media/me/CARD": True}
 
 
-@posix_only
+@pytest.mark.skipif(WINDOWS, reason="needs a POSIX shell")
 @pytest.mark.parametrize("way", ["installed", "script", "module"])
 def test_the_printed_command_works_in_a_new_terminal(serve, tmp_path, monkeypatch, way):
     library = tmp_path / "it's $my library"

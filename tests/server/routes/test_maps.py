@@ -12,6 +12,7 @@ from imgsom.library import Library
 from imgsom.library.maps.drawing import BACKGROUND
 from imgsom.server import tiles
 from tests.serving import FAMILIES, arranged, family_of, painted, photos_of, settle, until
+from tests.systems import WINDOWS
 
 
 def pixels(reply):
@@ -125,6 +126,7 @@ def test_an_area_holds_the_photos_placed_in_it(client):
     assert client.get("/api/selection/paths?area=1,2,4,5&version=old").status_code == 404
 
 
+@pytest.mark.skipif(WINDOWS, reason="needs links, and names that Windows forbids")
 def test_a_zip_holds_the_originals_under_safe_names_and_lists_what_it_lacks(serve, tmp_path):
     names = ["a/x.jpg", "a/X.jpg", "b/c\\..\\up\n\udce9.jpg", "b/gone.jpg", "b/swapped.jpg"]
     for number, name in enumerate(names):

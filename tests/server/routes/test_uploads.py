@@ -8,6 +8,7 @@ from PIL import Image
 from imgsom.server.http import limits, multipart
 from imgsom.server.routes import uploads
 from tests.serving import finish, painted, photos_of, put, settle, until, upload
+from tests.systems import WINDOWS
 
 MULTIPART = {"Content-Type": "multipart/form-data; boundary=edge"}
 
@@ -25,7 +26,7 @@ def test_an_upload_is_on_disk_when_acknowledged_and_searchable_when_no_longer_bu
         assert Path(saved["path"]).read_bytes() == data
         assert settle(client)["photos"] == number + 1
         [best] = client.post("/api/search?k=1", files={"file": data}).json()
-        assert best["path"].endswith(name)
+        assert Path(best["path"]).match(name)
 
 
 def test_a_first_upload_in_overlapping_batches_ends_with_a_map_trained_on_all_of_it(serve):
@@ -81,7 +82,8 @@ def test_odd_names_survive_and_stay_inside_the_upload_folder(serve, tmp_path):
     assert settle(client)["photos"] == len(names)
     assert client.get("/api/images/1/similar").content.isascii()
     photos = photos_of(client)
-    assert {"caf\udce9.jpg", "<img src=x>.jpg", "é.jpg", 'a"b\nc.jpg'} < photos.keys()
+    as_sent = {"caf\udce9.jpg", "<img src=x>.jpg", 'a"b\nc.jpg'}
+    assert {"é.jpg", *({"_img src=x_.jpg", "a_b_c.jpg"} if WINDOWS else as_sent)} < photos.keys()
     home = tmp_path / "library" / "uploads"
     assert all(Path(photo["path"]).is_relative_to(home) for photo in photos.values())
     assert os.listdir(tmp_path) == ["library"]
