@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -13,6 +14,7 @@ from xstatic.pkg import leaflet
 
 from imgsom.server.background.jobs import Jobs
 from imgsom.server.http.guard import Access, Guard
+from imgsom.server.http.lanes import current_request
 from imgsom.server.http.limits import BodyLimit
 from imgsom.server.http.replies import WEB, Json, Problem, explain_errors
 from imgsom.server.routes import ROUTERS
@@ -37,7 +39,7 @@ class _Assets(StaticFiles):
 
 
 class _Watched:
-    """Shows the progress of a request that has to build something, and holds back spare work."""
+    """Makes a request known: its progress shows, spare work waits, and lanes see it leave."""
 
     def __init__(self, app: ASGIApp, jobs: Jobs) -> None:
         self.app = app
@@ -46,6 +48,8 @@ class _Watched:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("path") not in ("/api/status", "/api/health"):
             self.jobs.used_at = time.monotonic()
+        if scope["type"] == "http":
+            current_request.set(Request(scope, receive))
         with self.jobs.watched():
             await self.app(scope, receive, send)
 

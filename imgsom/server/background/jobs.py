@@ -9,8 +9,8 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
-from typing import cast
 
 from imgsom.errors import ImgsomError, LibraryError
 from imgsom.library import IndexReport, Library
@@ -42,7 +42,6 @@ class Stage:
 @dataclass
 class Job:
     id: int
-    work: Callable[[], object]
     indexes: bool
     outcome: Future[Exception | None] = field(default_factory=Future)
     """Its failure, or None. Cancelling it withdraws a job that has not begun."""
@@ -70,7 +69,7 @@ class Jobs:
         """Uploads being received, each of which will bring a job."""
         self.used_at = 0.0
         """When somebody last asked for more than the status, by `time.monotonic`."""
-        self._waiting: dict[Hashable, Job] = {}
+        self._waiting: dict[Hashable, tuple[Job, Callable[[], IndexReport]]] = {}
         self._recent: deque[Job] = deque(maxlen=_REMEMBERED)
         self._ids = count(time.time_ns() // 10**6)  # none that an earlier start gave out
         self._is_running = False
@@ -99,22 +98,22 @@ class Jobs:
 
     def submit(self, name: Hashable, index: Callable[[], IndexReport]) -> Job:
         """`busy` holds from now until it has run. Jobs of one name that are waiting run once."""
-        return self._queue(name, Job(next(self._ids), index, indexes=True))
+        return self._queue(name, Job(next(self._ids), indexes=True), partial(self._index, index))
 
     def submit_removal(self, remove: Callable[[], object]) -> Job:
         """A job that can be withdrawn for as long as other work holds it up."""
-        job = Job(next(self._ids), remove, indexes=False)
-        return self._queue(job.id, job)
+        job = Job(next(self._ids), indexes=False)
+        return self._queue(job.id, job, partial(self._remove, job, remove))
 
     def find(self, id: int) -> Job | None:
         with self._changed:
-            jobs = [*self._waiting.values(), *self._recent]
+            jobs = [*(job for job, _ in self._waiting.values()), *self._recent]
         return next((job for job in jobs if job.id == id), None)
 
-    def _queue(self, name: Hashable, job: Job) -> Job:
+    def _queue(self, name: Hashable, job: Job, work: Callable[[], IndexReport]) -> Job:
         with self._changed:
             # To the end, so that of adding, removing and adding again the last has its way.
-            job = self._waiting[name] = self._waiting.pop(name, job)
+            job, _ = self._waiting[name] = self._waiting.pop(name, (job, work))
             self._changed.notify()
         return job
 
@@ -160,12 +159,12 @@ class Jobs:
                 if not self._waiting:
                     return
                 self._is_running = True
-                job = self._waiting.pop(next(iter(self._waiting)))
+                job, work = self._waiting.pop(next(iter(self._waiting)))
                 self._recent.append(job)
             failure = None
             try:
                 with self.watched():
-                    report = self._index(job) if job.indexes else self._remove(job)
+                    report = work()
                 has_news = has_news or bool(report.added or report.updated)
             except Exception as error:
                 failure = error
@@ -178,22 +177,22 @@ class Jobs:
             if has_news and not self._waiting:
                 has_news = not self._prepare()
 
-    def _index(self, job: Job) -> IndexReport:
+    def _index(self, index: Callable[[], IndexReport]) -> IndexReport:
         self._check_stop()
         self._fill.before_a_piece()
-        report = cast(IndexReport, job.work())
+        report = index()
         if not (self.arriving or self._waiting):
             self._fill.finish()
         return report
 
-    def _remove(self, job: Job) -> IndexReport:
+    def _remove(self, job: Job, remove: Callable[[], object]) -> IndexReport:
         # Wait here, not inside the library, where the job could no longer be withdrawn.
         while not job.outcome.cancelled() and self._library.is_indexing():
             self.progress("Waiting for other work on this library", 0, None)
             self._stopping.wait(_TURN_SECONDS)
         self._check_stop()
         if job.outcome.set_running_or_notify_cancel():
-            job.work()
+            remove()
         return IndexReport()
 
     def _check_stop(self) -> None:

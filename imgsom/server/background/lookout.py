@@ -7,7 +7,6 @@ walk the folders, and polling would slow every search.
 
 import json
 import os
-import signal
 import sys
 import threading
 import time
@@ -109,7 +108,6 @@ class Lookout:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server decides what Ctrl-C stops
     if sys.platform != "win32":
         os.nice(10)
     writing = threading.Lock()

@@ -53,9 +53,7 @@ class Watching:
             self._since = time.time()
             if self._stopping.wait(_TICK_SECONDS):
                 return
-        command = [sys.executable, "-P", "-m", "imgsom.server.background.lookout"]
-        pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as lookout:
+        with _start_lookout() as lookout:
             assert lookout.stdin and lookout.stdout
             listener = threading.Thread(target=self._listen, args=[lookout.stdout], daemon=True)
             listener.start()
@@ -63,6 +61,7 @@ class Watching:
                 self._keep_informed(lookout.stdin, listener)
             finally:
                 lookout.kill()
+                lookout.stdin.close()  # ends it too, if what was killed was only a launcher
                 listener.join()
 
     def _keep_informed(self, lookout: IO[str], listener: threading.Thread) -> None:
@@ -103,6 +102,18 @@ class Watching:
         for path in set(paths) - still:
             self._note(os.path.dirname(path), is_deep=False)
         return still
+
+
+def _start_lookout() -> subprocess.Popen[str]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "imgsom.server.background.lookout"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        # Out of reach of Ctrl-C, on POSIX and on Windows: the server decides what that stops.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
 
 
 def _stamp(path: str) -> tuple[int, int] | None:

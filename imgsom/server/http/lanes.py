@@ -1,17 +1,22 @@
 """Threads for requests. Each kind of slow work has a few of its own, so it holds up no other."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextvars import ContextVar
 from functools import partial, wraps
 from typing import ParamSpec, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from anyio.lowlevel import RunVar
+from starlette.requests import Request
+
+from imgsom.server.http.waiting import check_connected
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 QUICK_THREADS = 8
 """For every route that is in no lane. Each thread at work has the library's files open."""
+current_request: ContextVar[Request | None] = ContextVar("current_request", default=None)
 
 
 class Lane:
@@ -22,9 +27,8 @@ class Lane:
     async def run(
         self, work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Result:
-        if self._limiter.get(None) is None:
-            self._limiter.set(CapacityLimiter(self._threads))
-        return await to_thread.run_sync(partial(work, *args, **kwargs), limiter=self._limiter.get())
+        """A GET whose client gave up before its turn is dropped, as when paging past photos."""
+        return await self._in_turn(partial(work, *args, **kwargs), current_request.get())
 
     def __call__(
         self, route: Callable[Arguments, Result]
@@ -38,8 +42,17 @@ class Lane:
         return in_lane
 
     async def stream(self, pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
-        while (piece := await self.run(lambda: next(pieces, None))) is not None:
+        while (piece := await self._in_turn(lambda: next(pieces, None), None)) is not None:
             yield piece
+
+    async def _in_turn(self, work: Callable[[], Result], request: Request | None) -> Result:
+        if self._limiter.get(None) is None:
+            self._limiter.set(CapacityLimiter(self._threads))
+        had_to_wait = not self._limiter.get().available_tokens
+        async with self._limiter.get():
+            if had_to_wait and request is not None and request.method == "GET":
+                await check_connected(request)
+            return await to_thread.run_sync(work, limiter=CapacityLimiter(1))
 
 
 STATUS = Lane("status", 2)

@@ -16,6 +16,12 @@ def prefers_async(request: Request) -> bool:
     return "respond-async" in request.headers.get("prefer", "").lower()
 
 
+async def check_connected(request: Request) -> None:
+    """Raises ClientDisconnect if the client has given up. Only once the body has been read."""
+    if await request.is_disconnected():
+        raise ClientDisconnect
+
+
 async def ends(work: Future[Any], seconds: float | None = None) -> bool:
     """Wait for `work`; False if the time ran out first. The work goes on either way."""
     done, _ = await asyncio.wait([asyncio.wrap_future(work)], timeout=seconds)

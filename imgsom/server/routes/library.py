@@ -9,7 +9,7 @@ from fastapi import APIRouter
 
 from imgsom.errors import ExtractorError
 from imgsom.features import DEFAULT_EXTRACTOR, extractor_names, get_extractor
-from imgsom.library import Filter, IndexReport, Info, Library, OfflineFolder, folded
+from imgsom.library import IndexReport, Info, Library, OfflineFolder, folded
 from imgsom.server.command_line import command_for
 from imgsom.server.http.replies import Json
 from imgsom.server.routes.parameters import Limit, Offset
@@ -156,7 +156,4 @@ def add_samples(service: Served) -> Json:
 def _upload_folders(library: Library) -> list[UploadFolder]:
     with os.scandir(library.uploads) as entries:
         folders = sorted((one for one in entries if one.is_dir()), key=lambda one: folded(one.name))
-    return [
-        UploadFolder(one.name, one.path, library.count(Filter(folder=one.path + os.sep)))
-        for one in folders
-    ]
+    return [UploadFolder(one.name, one.path, library.removal(one.path).photos) for one in folders]

@@ -11,9 +11,9 @@ from starlette.concurrency import run_in_threadpool
 
 from imgsom.errors import InputError, NotFoundError
 from imgsom.library import Filter, Library, Photo
-from imgsom.server.http.lanes import DISKS
+from imgsom.server.http.lanes import DISKS, SEARCHES
 from imgsom.server.http.replies import Json
-from imgsom.server.http.waiting import Sender, prefers_async
+from imgsom.server.http.waiting import Sender, check_connected, prefers_async
 from imgsom.server.originals import is_unchanged
 from imgsom.server.routes.parameters import FolderPath, IdList, PhotoId
 from imgsom.server.routes.status import Started, started
@@ -51,13 +51,13 @@ class _Plan:
 
 
 @router.post("/remove", response_model=Started | Cost)
-@DISKS
-def remove(service: Served, unwanted: Unwanted) -> Json:
+async def remove(request: Request, service: Served, unwanted: Unwanted) -> Json:
     """Remove a folder or delete uploads in the background; with `dry_run`, only count."""
-    plan = _plan(service.library, unwanted)
+    plan = await SEARCHES.run(_plan, service.library, unwanted)
     if unwanted.dry_run:
-        return Json(plan.cost())
-    return started(service, service.jobs.submit_removal(plan.carry_out))
+        return Json(await (DISKS if unwanted.spare_only else SEARCHES).run(plan.cost))
+    await check_connected(request)
+    return await run_in_threadpool(started, service, service.jobs.submit_removal(plan.carry_out))
 
 
 @router.delete("/images/{id}", status_code=204, response_class=Response)
@@ -94,7 +94,8 @@ def clear_skipped(service: Served) -> Json:
     uploads = [path for path, _ in library.skipped() if Path(path).is_relative_to(library.uploads)]
 
     def clear() -> None:
-        library.delete_uploads({path for path, _ in library.skipped()}.intersection(uploads))
+        if files := {path for path, _ in library.skipped()}.intersection(uploads):
+            library.delete_uploads(files)
         library.dismiss_skipped()
 
     return started(service, service.jobs.submit_removal(clear))
@@ -150,9 +151,11 @@ def _deleting(
         only_copies = sum(not any(map(stays, library.twins(photo))) for photo in uploads)
         return Cost(len(uploads), len(uploads), only_copies)
 
-    return _Plan(
-        cost, lambda: library.delete_uploads(spare() if spare_only else {*paths, *other_files})
-    )
+    def delete() -> None:
+        if files := spare() if spare_only else {*paths, *other_files}:
+            library.delete_uploads(files)
+
+    return _Plan(cost, delete)
 
 
 def _remove_root(library: Library, folder: Path) -> None:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Path, Query, Request
 
 from imgsom.errors import InputError
 from imgsom.images import MAX_FILE_BYTES
-from imgsom.server.http.lanes import WRITING
+from imgsom.server.http.lanes import SEARCHES, WRITING
 from imgsom.server.http.limits import too_large
 from imgsom.server.http.multipart import Part, described, file_parts
 from imgsom.server.http.replies import Json
@@ -71,6 +71,7 @@ async def receive(
 
 
 @router.get("/uploads/{upload}", response_model=Report)
+@SEARCHES
 def report(service: Served, upload: Annotated[str, Path(pattern=_UPLOAD_ID)]) -> Json:
     """What became of each file that was sent under this id. An unknown id has none."""
     return Json((service.uploads.get(upload) or Upload()).report(service.library))

@@ -67,6 +67,6 @@ def test_of_adding_removing_and_adding_again_the_last_has_its_way(jobs):
     jobs.submit("slow", lambda: release.wait(30) and IndexReport())
     first = jobs.submit("samples", lambda: done.append("added") or IndexReport())
     jobs.submit_removal(lambda: done.append("removed"))
-    assert jobs.submit("samples", first.work) is jobs.find(first.id)
+    assert jobs.submit("samples", IndexReport) is jobs.find(first.id)
     release.set()
     assert first.outcome.result(30) is None and done == ["removed", "added"]

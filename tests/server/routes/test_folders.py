@@ -12,7 +12,6 @@ from tests.serving import Server, finish, photos_of, put, settle
 from tests.systems import WINDOWS, needs_links
 
 
-
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     """On a machine with no drives."""
