@@ -38,7 +38,7 @@ class Picker:
     def folder(self, typed: str) -> Path:
         """The real folder that a typed or pasted path means. Raises unless it is in bounds."""
         spellings = [typed, typed.strip(), typed.strip().strip("\"'")]
-        paths = [_resolved(one) for one in spellings if os.path.isabs(os.path.expanduser(one))]
+        paths = [_resolved(one) for one in spellings if _is_whole(one)]
         if not paths:
             raise InputError(f"give a folder's whole path, such as {Path('~', 'Pictures')}")
         # The bounds come first, so that the answer tells nothing of what exists beyond them.
@@ -90,6 +90,12 @@ class Picker:
         yield from self._named
         if self._is_local:
             yield from (_resolved(str(drive.path)) for drive in drives() if drive.is_the_users)
+
+
+def _is_whole(path: str) -> bool:
+    with suppress(ValueError):
+        return os.path.isabs(os.path.expanduser(path))
+    return False
 
 
 def _resolved(path: str) -> Path:
