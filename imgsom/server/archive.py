@@ -12,8 +12,7 @@ from typing import IO, BinaryIO, cast
 
 from imgsom.images.formats import identify
 from imgsom.images.limits import without_waiting
-from imgsom.library import Library, Photo, folded
-from imgsom.server.originals import is_unchanged
+from imgsom.library import Library, Photo, folded, is_unchanged
 
 _CHUNK_BYTES = 1 << 20
 _LEFT_OUT = "left-out.txt"

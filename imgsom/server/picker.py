@@ -1,5 +1,6 @@
 """The folder picker, and the bounds within which the app may list and add folders."""
 
+import glob
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -38,6 +39,9 @@ class Picker:
     def folder(self, typed: str) -> Path:
         """The real folder that a typed or pasted path means. Raises unless it is in bounds."""
         spellings = [typed, typed.strip(), typed.strip().strip("\"'")]
+        if "\ufffd" in typed and _is_whole(typed):
+            # All that a URL can make of a byte in a name that is not UTF-8.
+            spellings += glob.glob(glob.escape(typed).replace("\ufffd", "[\udc80-\udcff]"))
         paths = [_resolved(one) for one in spellings if _is_whole(one)]
         if not paths:
             raise InputError(f"give a folder's whole path, such as {Path('~', 'Pictures')}")
@@ -94,7 +98,7 @@ class Picker:
 
 def _is_whole(path: str) -> bool:
     with suppress(ValueError):
-        return os.path.isabs(os.path.expanduser(path))
+        return "\0" not in path and os.path.isabs(os.path.expanduser(path))
     return False
 
 

@@ -5,13 +5,14 @@ from datetime import date
 from typing import Annotated, Any
 
 from fastapi import Depends, Path, Query
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from imgsom.errors import InputError
 from imgsom.library import Filter
 from imgsom.server.http.limits import MAX_PAGE, MAX_SELECTION
 
 LARGEST = 2**53 - 1
+_LONGEST_TEXT = 4096
 WHOLE_NUMBERS = r"^\d{1,15}(,\d{1,15})*$"
 
 PhotoId = Annotated[int, Path(description="A photo's id, as in a match.")]
@@ -23,7 +24,16 @@ Version = Annotated[str | None, Query(description="The mosaic's version, from `/
 Offset = Annotated[int, Query(ge=0, le=LARGEST)]
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
 IdList = Annotated[list[Annotated[int, Field(ge=0, le=LARGEST)]], Field(max_length=MAX_SELECTION)]
-FolderPath = Annotated[str, Field(min_length=1, max_length=4096)]
+
+
+def _path_sized(text: str) -> str:
+    # Not by `max_length`, with which pydantic refuses a name that is not UTF-8.
+    if not 0 < len(text) <= _LONGEST_TEXT:
+        raise ValueError(f"a path has 1 to {_LONGEST_TEXT:,} characters")
+    return text
+
+
+FolderPath = Annotated[str, AfterValidator(_path_sized)]
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,7 @@ class Chosen:
 
 
 def text_query(description: str, pattern: str | None = None) -> Any:
-    return Query(max_length=4096, pattern=pattern, description=description)
+    return Query(max_length=_LONGEST_TEXT, pattern=pattern, description=description)
 
 
 async def _where(

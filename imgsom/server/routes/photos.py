@@ -6,11 +6,11 @@ from fastapi import APIRouter, Query, Response
 
 from imgsom.errors import InputError, NotFoundError
 from imgsom.images import LONGEST_SIDE
+from imgsom.library import is_unchanged
 from imgsom.server.cards import Card, cards, stamp
 from imgsom.server.http.lanes import ORIGINALS
 from imgsom.server.http.limits import MAX_PAGE
 from imgsom.server.http.replies import JPEG, Json, jpeg
-from imgsom.server.originals import is_unchanged
 from imgsom.server.routes.parameters import WHOLE_NUMBERS, ExtractorName, PhotoId, Version, numbers
 from imgsom.server.service import Served
 

@@ -10,11 +10,10 @@ from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from imgsom.errors import InputError, NotFoundError
-from imgsom.library import Filter, Library, Photo
+from imgsom.library import Filter, Library, Photo, is_unchanged
 from imgsom.server.http.lanes import DISKS, SEARCHES
 from imgsom.server.http.replies import Json
 from imgsom.server.http.waiting import Sender, check_connected, prefers_async
-from imgsom.server.originals import is_unchanged
 from imgsom.server.routes.parameters import FolderPath, IdList, PhotoId
 from imgsom.server.routes.status import Started, started
 from imgsom.server.samples import remove_sample_files, samples_folder

@@ -28,7 +28,8 @@ class Status:
     library: str
     """The same at every start, and another for any other library."""
     tags: int
-    """Rises whenever tags change."""
+    """Rises whenever tags change; likewise `decisions`, on duplicates."""
+    decisions: int
     maps: str
     """Changes whenever a map does."""
 
@@ -70,7 +71,7 @@ def status_of(service: Service) -> Status:
     library, jobs = service.library, service.jobs
     busy = jobs.busy  # first, so that a count beside `busy: false` is the final one
     revision, photos = library.revision(), len(library)
-    revisions = library.tag_revision(), library.map_revision()
+    revisions = library.tag_revision(), library.decision_revision(), library.map_revision()
     return Status(photos, busy, revision, jobs.stage, jobs.error, library.identity, *revisions)
 
 

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -29,7 +30,8 @@ def listing(client, path):
 
 
 def add(client, path):
-    return client.post("/api/roots", json={"path": str(path)})
+    body = json.dumps({"path": str(path)})  # in ASCII, as a name need not be UTF-8
+    return client.post("/api/roots", content=body, headers={"Content-Type": "application/json"})
 
 
 def test_a_folder_is_picked_and_added_where_it_lies(serve, home):
@@ -61,8 +63,17 @@ def test_what_is_no_folder_in_bounds_is_refused_at_once(client, home, ask):
         home / "absent": 404,
         home / "Pictures" / "trip" / "a.jpg": 400,
         "Pictures": 400,
+        "~\0": 400,
     }
     assert {path: ask(client, path).status_code for path in refusals} == refusals
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere every name is Unicode")
+def test_a_folder_whose_name_is_not_utf8_can_be_entered_and_added(serve, home):
+    folder = put(home / "caf\udce9" / "a.jpg", "red", 0).parent
+    client = serve()
+    assert listing(client, home / "caf\ufffd").json()["path"] == str(folder)
+    assert finish(client, add(client, folder)) is None and photos_of(client)
 
 
 @needs_links
