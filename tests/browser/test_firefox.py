@@ -13,7 +13,8 @@ Keys = pytest.importorskip("marionette_driver.keys").Keys
 
 
 @pytest.fixture
-def firefox(tmp_path):
+def firefox(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))  # it makes folders there
     path = next(filter(None, map(shutil.which, ("firefox-esr", "firefox"))), None)
     if path is None:
         pytest.skip("there is no Firefox on PATH")

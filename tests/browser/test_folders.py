@@ -150,7 +150,7 @@ def test_sample_photos_come_and_go(page, empty):
     press(page, "Try sample photos")
     expect(page.locator("#count")).to_have_text("600 photos")
     turn_to(page, "Library")
-    press(page, "Remove imgsom-samples")
+    press(page, "Remove Sample photos")
     press(page, "Remove 600 photos")
     expect(page.locator("#roots")).to_have_text("No folders yet.")
     until(lambda: not (empty.library / "imgsom-samples").exists())

@@ -26,6 +26,19 @@ def first_in_view(page):
     )
 
 
+def list_as_photos(page, server, ids):
+    """Make the page see a library of these ids, which all show one picture."""
+
+    def answer(route):
+        query = parse_qs(urlsplit(route.request.url).query)
+        offset, limit = (int(query[name][0]) for name in ("offset", "limit"))
+        model = server.photos["red-00.jpg"]
+        photos = [model | {"id": id, "path": f"/{id}.jpg"} for id in ids[offset : offset + limit]]
+        route.fulfill(json={"total": len(ids), "photos": photos})
+
+    page.route("**/api/photos?*", answer)
+
+
 def test_a_photo_is_found_by_its_name_from_any_page(page, server):
     visit(page, server, path="/library")
     page.get_by_label("Search names, folders and tags").press_sequentially("GREEN 07")
@@ -80,16 +93,7 @@ def test_keys_and_shift_click_in_the_grid(page, server):
 
 
 def test_a_million_photos_scroll_smoothly_to_the_last_and_keep_their_place(page, server):
-    model = server.photos["red-00.jpg"]
-
-    def answer(route):
-        query = parse_qs(urlsplit(route.request.url).query)
-        offset, limit = (int(query[name][0]) for name in ("offset", "limit"))
-        ids = range(offset + 1, min(offset + limit, MILLION) + 1)
-        photos = [model | {"id": id, "path": f"/photos/{id}.jpg"} for id in ids]
-        route.fulfill(json={"total": MILLION, "photos": photos})
-
-    page.route("**/api/photos?*", answer)
+    list_as_photos(page, server, range(1, MILLION + 1))
     visit(page, server, path="/photos")
     expect(page.locator("#photos-count")).to_have_text("1,000,000 photos")
     scroller = page.locator("#photos-scroll")
@@ -114,6 +118,20 @@ def test_a_million_photos_scroll_smoothly_to_the_last_and_keep_their_place(page,
     expect(card(page, f"{MILLION}.jpg")).to_be_in_viewport(ratio=0.9)
     press(page, "Select all")
     expect(page.locator("#toast")).to_contain_text("limit of 100,000")
+
+
+def test_the_same_photos_stay_in_view_when_others_arrive_above_them(page, server):
+    ids = list(range(1000, 2000))
+    list_as_photos(page, server, ids)
+    visit(page, server, path="/photos")
+    expect(page.locator("#photos-count")).to_have_text("1,000 photos")
+    page.locator("#photos-scroll").evaluate("view => view.scrollTo(0, 9000)")
+    watched = card(page, f"{ids[first_in_view(page)[0] - 1]}.jpg")
+    top = watched.bounding_box()["y"]
+    ids[:0] = range(500)
+    page.evaluate("import('/static/js/shared/store.js').then((store) => store.refresh())")
+    expect(page.locator("#photos-count")).to_have_text("1,500 photos")
+    assert watched.bounding_box()["y"] == top
 
 
 def test_the_viewer_steps_by_key_and_swipe_and_back_closes_it(new_page, server):

@@ -48,6 +48,19 @@ def test_importing_a_module_does_nothing(page, server):
     excuse(page, "favicon")
 
 
+def test_the_page_preloads_exactly_what_its_first_screen_imports(server):
+    def imported(path):
+        names = re.findall(r'from "(.*)";', path.read_text(encoding="utf-8"))
+        return {(path.parent / name).resolve() for name in names}
+
+    scripts = (WEB / "static/js").resolve()
+    needed = {scripts / "main.js", scripts / "pages/explore.js"}
+    while more := set().union(*map(imported, needed)) - needed:
+        needed |= more
+    named = re.findall(r'module.*"/static/js/(.*)"', server.client.get("/").text)
+    assert {scripts / name for name in named} == needed
+
+
 def test_the_token_form_says_what_is_wrong_and_returns_to_the_page_asked_for(page, server):
     def is_in():
         expect(page.locator("#photos-count")).to_have_text("12 photos")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 from starlette.responses import HTMLResponse
 
-from imgsom.server.http.replies import WEB, page
+from imgsom.server.http.replies import page
 
 router = APIRouter(include_in_schema=False)
 
@@ -27,13 +27,9 @@ PAGES = [
     Page("library", "/library", "Library"),
 ]
 
-# Named in the page, a browser fetches these together instead of import by import.
-_SCRIPTS = WEB / "static/js"
-_MODULES = sorted(path.relative_to(_SCRIPTS).as_posix() for path in _SCRIPTS.glob("*/*.js"))
-
 
 async def shell() -> HTMLResponse:
-    return page("shell", pages=PAGES, modules=_MODULES)
+    return page("shell", pages=PAGES)
 
 
 for _page in PAGES:

@@ -4,11 +4,9 @@ import { signIn } from "./shared/api.js";
 import { complain } from "./shared/notices.js";
 import { startRouting } from "./shared/route.js";
 import { poll, takeStatus } from "./shared/status.js";
-import { watch } from "./shared/store.js";
+import { state, when } from "./shared/store.js";
 import { mountFrame } from "./shell/frame.js";
 
-// The first screen waits for its own page only. The others follow, ready for an outage.
-const LATER_MILLISECONDS = 1000;
 const PAGES = {
   explore: () => import("./pages/explore.js"),
   photos: () => import("./pages/photos.js"),
@@ -17,29 +15,20 @@ const PAGES = {
   learn: () => import("./pages/learn.js"),
   library: () => import("./pages/library.js"),
 };
+const PARTS = [() => import("./panel/panel.js"), () => import("./shell/tools.js")];
+
+async function mount(load) {
+  const [module] = await Promise.all([load(), when(({ status }) => status)]);
+  return module.mount();
+}
 
 const token = startRouting();
 mountFrame();
-const hasStatus = new Promise((resolve) =>
-  watch(
-    ({ status }) => [!status],
-    ({ status }) => status && resolve(),
-  ),
-);
 if (token) signIn(token).then(takeStatus, poll);
 else poll();
 
-const mounted = new Set();
-async function mountOnce(load) {
-  if (mounted.has(load)) return;
-  mounted.add(load);
-  const [module] = await Promise.all([load(), hasStatus]);
-  module.mount();
-}
-
-watch(
-  ({ page }) => [page],
-  ({ page }) => mountOnce(PAGES[page]).catch(complain),
-);
-await mountOnce(() => import("./shell/tools.js"));
-setTimeout(() => Object.values(PAGES).forEach(mountOnce), LATER_MILLISECONDS);
+// The first screen does not wait for the rest, which catches up with the store when it comes.
+const first = PAGES[state.page];
+await mount(first).catch(complain);
+for (const load of [...PARTS, ...Object.values(PAGES)])
+  if (load !== first) mount(load).catch(complain);

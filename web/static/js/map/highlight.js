@@ -67,9 +67,9 @@ function veil({ rows, columns, mask }, theme) {
       Math.min(slots, Math.ceil(((tile + 1) * TILE + reach) / side)),
     ];
     const [[left, right], [top, bottom]] = [span(x, columns), span(y, rows)];
-    context.translate(-x * TILE, -y * TILE);
     context.fillStyle = VEILS[theme];
-    context.fillRect(left * side, top * side, (right - left) * side, (bottom - top) * side);
+    context.fillRect(0, 0, TILE, TILE);
+    context.translate(-x * TILE, -y * TILE);
     context.fillStyle = BEACONS[theme];
     for (let row = top; row < bottom; row++) {
       for (let column = left; column < right; column++) {

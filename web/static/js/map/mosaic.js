@@ -40,11 +40,7 @@ export function mountMosaic() {
   }).setView([0, 0], 0);
   followPlace(map);
   followTiles(map);
-  live(
-    ({ address, mosaic }) => address.locate && mosaic && [address.locate, mosaic],
-    locate,
-    complainOnce,
-  );
+  followLocated();
   return map;
 }
 
@@ -63,9 +59,13 @@ function followTiles(map) {
       );
       // The old tiles stay underneath until the new ones are there.
       layer.once("load remove", () => old?.remove());
-      layer.on("loading load", ({ type }) => frame.setAttribute("aria-busy", type === "loading"));
+      layer.on("loading load", ({ type }) => update({ isMosaicDrawn: type === "load" }));
       layer.addTo(map);
     },
+  );
+  watch(
+    ({ isMosaicDrawn }) => [isMosaicDrawn],
+    ({ isMosaicDrawn }) => frame.setAttribute("aria-busy", !isMosaicDrawn),
   );
   // Tiles that failed while the server was away are asked for again.
   const hasFailed = (tile) => tile.complete && !tile.naturalWidth;
@@ -76,14 +76,31 @@ function followTiles(map) {
 }
 
 /** `locate` in the address waits for the right mosaic, and then turns into a place on it. */
-async function locate(signal) {
-  const id = Number(state.address.locate);
-  const place = (await photosWith([id], state.mosaic, signal)).get(id)?.place;
-  if (!place) toast("That photo has no place in the mosaic yet.");
-  const zoom = Math.max(parseFloat(state.address.at) || 0, CLOSE_ZOOM);
-  const at = place ? [zoom, place[0] + 0.5, place[1] + 0.5].join(",") : state.address.at;
-  go({ locate: null, at }, { replace: true });
-  update({ pointed: id, located: id });
+function followLocated() {
+  let arrivedAt = null;
+
+  async function locate(signal) {
+    const id = Number(state.address.locate);
+    const place = (await photosWith([id], state.mosaic, signal)).get(id)?.place;
+    if (!place) toast("That photo has no place in the mosaic yet.");
+    const zoom = Math.max(parseFloat(state.address.at) || 0, CLOSE_ZOOM);
+    arrivedAt = place && [zoom, place[0] + 0.5, place[1] + 0.5].join(",");
+    go({ locate: null, at: arrivedAt ?? state.address.at }, { replace: true });
+    update({ pointed: id, located: id });
+  }
+  live(
+    ({ address, mosaic }) => address.locate && mosaic && [address.locate, mosaic],
+    locate,
+    complainOnce,
+  );
+
+  // A newer mosaic has it elsewhere. Unless the user has moved on, the view goes along.
+  watch(
+    ({ mosaic }) => [mosaic],
+    ({ mosaic, located, address }) => {
+      if (mosaic && located && address.at === arrivedAt) go({ locate: located }, { replace: true });
+    },
+  );
 }
 
 /** Keeps the map's view and the address's `at` in step. Without `at`, the whole is in view. */

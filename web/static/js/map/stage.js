@@ -30,7 +30,7 @@ const isStaged = (now, isMosaic) =>
 export function mountStage() {
   // A mosaic that is not being followed may be another map's, and must not be asked for a place.
   const followed = (now) => isStaged(now, true) && [now.address.extractor];
-  watch(followed, () => update({ mosaic: null, located: null }));
+  watch(followed, () => update({ mosaic: null, isMosaicDrawn: false, located: null }));
   live(followed, loadMosaic, failed);
   const map = mountMosaic();
   mountHighlight(map);

@@ -2,7 +2,7 @@
 
 import { get } from "../shared/api.js";
 import { button, byId, element, fill, onClick } from "../shared/dom.js";
-import { counted, fileName, number, plain, sentence } from "../shared/format.js";
+import { counted, fileName, folderOf, number, plain, sentence } from "../shared/format.js";
 import { complainOnce, confirm, fileLine, toast, trying } from "../shared/notices.js";
 import { removeFolder } from "../shared/removal.js";
 import { FILTERS, onMapOf, opening, routed, without } from "../shared/route.js";
@@ -61,7 +61,7 @@ async function showSummary(signal) {
   fill(byId("figures"), Object.entries(FIGURES).map(figure));
 
   const reasons = new Map(info.offline_folders.map(({ path, reason }) => [path, reason]));
-  const folder = ({ path, photos, name }) => {
+  const folder = ({ path, photos, name, fate }) => {
     const called = name ?? (fileName(path) || path);
     const away =
       reasons.has(path) &&
@@ -73,13 +73,17 @@ async function showSummary(signal) {
     return line(
       about,
       counted(photos, "photo"),
-      removing(called, () => removeFolder(path, called)),
+      removing(called, () => removeFolder(path, called, fate)),
     );
   };
   const offlineBelow = info.offline_folders.filter(
     ({ path }) => !info.roots.some((root) => root.path === path),
   );
-  fillLines("roots", [...info.roots, ...offlineBelow].map(folder), "No folders yet.");
+  const samples = { name: "Sample photos", fate: "They can be made again." };
+  const isSamples = ({ path }) =>
+    info.samples && folderOf(path) === info.folder && fileName(path) === "imgsom-samples";
+  const roots = info.roots.map((root) => (isSamples(root) ? { ...root, ...samples } : root));
+  fillLines("roots", [...roots, ...offlineBelow].map(folder), "No folders yet.");
   const allUploads = { name: "All uploads", path: info.uploads_folder, photos: info.uploads };
   const isOneFolder = info.upload_folders.some(({ photos }) => photos === info.uploads);
   const uploads = [...info.upload_folders, ...(info.uploads && !isOneFolder ? [allUploads] : [])];
@@ -152,8 +156,7 @@ async function rescan() {
 
 async function forgetMissing() {
   const { total } = await get("/api/missing", { limit: 1 });
-  const text =
-    "Their stored pictures and tags are forgotten. If a file comes back, it is a new photo.";
+  const text = "Their names and stored pictures are erased. A file that comes back is read again.";
   if (await confirm(`Forget ${counted(total, "missing photo")}?`, [text], "Forget"))
     await runJob("POST", "/api/prune");
 }

@@ -12,7 +12,7 @@ import { mountResults } from "./results.js";
 import { mountSketch } from "./sketch.js";
 import { mountSubject } from "./subject.js";
 
-export function mountPanel() {
+export function mount() {
   const panel = byId("panel");
   const shownKind = () => (isMapOpen(state) ? kindOf(state.address) : null);
   let opener = null;

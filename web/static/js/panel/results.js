@@ -59,6 +59,7 @@ export function mountResults() {
     const next = isList ? found : listOf(valuesOf(address, QUERY), found);
     await grid.show(next, signal);
     list = next;
+    frame.classList.toggle("captioned", Boolean(address.text));
     describe(isList ? aboutList(list, address) : aboutMatches(found, address));
     // Words and filters light up their photos already, and an area has its outline.
     const isRinged = (address.cell || address.ask === "selection") && list.total <= MOST_K;

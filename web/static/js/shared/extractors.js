@@ -8,7 +8,11 @@ import { live, state, update, watch } from "./store.js";
 
 export function followExtractors() {
   const load = async (signal) => update({ extractors: await get("/api/extractors", {}, signal) });
-  live(({ page }) => ["explore", "compare"].includes(page) && [page], load, complainOnce);
+  live(
+    ({ page, status }) => status && ["explore", "compare"].includes(page) && [page],
+    load,
+    complainOnce,
+  );
 }
 
 export function extractorNamed(name) {

@@ -223,6 +223,8 @@ export function createGrid(frame, { scroller, label, cards = {}, onView, sharesS
       const start = () => (isSame ? place : (isResumed && places().get(next.key)) || TOP);
       const index = Math.min(start().index, Math.max(0, next.total - 1));
       await next.load(index - columns, index + Math.max(CARDS_AHEAD, drawn.size), signal);
+      const grown = isSame ? next.total - list.total : 0;
+      if (index && grown) await next.load(index + grown, index + grown + drawn.size, signal);
       signal.throwIfAborted();
       if (!isSame) keepPlace();
       // When photos come or go above the view, the same ones stay in it.

@@ -6,7 +6,7 @@ import { fileForm, post } from "./api.js";
 const MOST_KEPT = { picture: 40, sketch: 200 };
 const inMemory = new Map();
 let database;
-let shown = {};
+let shown = { key: null };
 
 const settled = (operation) =>
   new Promise((resolve, reject) => {

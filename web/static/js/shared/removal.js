@@ -18,12 +18,12 @@ function deletionWarnings({ uploads, only_copies: alone }) {
   ];
 }
 
-export async function removeFolder(folder, name) {
+export async function removeFolder(folder, name, fate = "No file in the folder is touched.") {
   const found = await preview({ folder });
   const photos = counted(found.photos, "photo");
   const parts = found.uploads
     ? deletionWarnings(found)
-    : [`${photos} will leave the library. No file in the folder is touched.`];
+    : [`${photos} will leave the library. ${fate}`];
   const action = `${found.uploads ? "Delete" : "Remove"} ${photos}`;
   if (!(await confirm(`Remove ${plain(name)}?`, parts, action, { danger: found.uploads > 0 })))
     return;

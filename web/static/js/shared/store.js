@@ -26,8 +26,9 @@ export const state = {
   uploads: [],
   /** The list of photos that the viewer steps through. */
   list: null,
-  /** The mosaic on show, and the photos ringed on it. */
+  /** The mosaic on show, whether its tiles in view have come, and the photos ringed on it. */
   mosaic: null,
+  isMosaicDrawn: false,
   marks: [],
   /** Ids: of the photo whose place was last asked for, and of the card under the pointer. */
   located: null,
@@ -58,6 +59,15 @@ export function watch(select, draw) {
   watchers.push(check);
   check();
 }
+
+/** Resolves once `isSo(state)` holds. */
+export const when = (isSo) =>
+  new Promise((resolve) =>
+    watch(
+      (now) => [Boolean(isSo(now))],
+      (now) => isSo(now) && resolve(),
+    ),
+  );
 
 /**
  * A view of what the server knows. `load(signal, isRefresh)` runs when the selected values change,

@@ -7,8 +7,8 @@ import { CHOICE, isNarrowed } from "../shared/lists.js";
 import { complainOnce } from "../shared/notices.js";
 import { FILTERS, go, only, opening, routed, valuesOf, without } from "../shared/route.js";
 import { live, state, watch } from "../shared/store.js";
+import { hasFilters } from "./frame.js";
 
-const FILTERED_PAGES = ["explore", "photos", "compare"];
 const SUGGESTED_TAGS = 8;
 const lastStep = (folder) => fileName(folder) || plain(folder);
 const LABELS = {
@@ -22,24 +22,25 @@ const LABELS = {
 
 const wholeYear = (year) => ({ taken_from: `${year}-01-01`, taken_to: `${year}-12-31` });
 
-const hasBar = ({ page, status, address }) =>
-  FILTERED_PAGES.includes(page) &&
-  status.photos > 0 &&
-  !(page === "photos" && address.ask === "selection");
-
 export function mountFilters() {
+  const strip = byId("chips").parentElement;
+  // A click moves the chips, so the second of a double click would land on another.
+  strip.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);
+  strip.addEventListener("wheel", ({ deltaY }) => strip.scrollBy(deltaY, 0), { passive: true });
   let facets = { years: [], tags: [] };
   const draw = () => {
     fill(byId("chips"), chips(state.address));
     fill(byId("suggestions"), suggestions(facets, state.address));
   };
   watch(
-    (now) => [hasBar(now)],
-    (now) => (byId("filters").hidden = !hasBar(now)),
+    ({ address }) => valuesOf(address, FILTERS),
+    () => {
+      draw();
+      strip.scrollLeft = 0; // where the chips in use are
+    },
   );
-  watch(({ address }) => valuesOf(address, FILTERS), draw);
   live(
-    (now) => hasBar(now) && [true],
+    (now) => hasFilters(now) && [true],
     async (signal) => {
       const [years, tags] = await Promise.all(
         ["years", "tags"].map((name) => get(`/api/${name}`, {}, signal)),

@@ -16,20 +16,30 @@ export function mountFolderPicker() {
   async function enter(signal, path) {
     const hadFocus =
       list.contains(document.activeElement) || document.activeElement === byId("picker-up");
+    const typed = field.value;
     shown = await get("/api/folders", { path }, signal);
     const line = ({ name, path }) =>
       element(
         "li",
         {},
-        button([icon("folder"), element("span", {}, plain(name))], () => open(path), {
-          class: "quiet",
-        }),
+        button(
+          [
+            icon("folder"),
+            element("span", {}, plain(name)),
+            !shown.path && element("span", { class: "muted" }, plain(path)),
+          ],
+          () => open(path),
+          {
+            class: "quiet",
+          },
+        ),
       );
     list.replaceChildren(...shown.folders.map(line));
     list.scrollTop = 0;
-    field.value = plain(shown.path ?? "");
+    if (field.value === typed) field.value = plain(shown.path ?? "");
     field.scrollLeft = field.scrollWidth;
-    byId("picker-up").disabled = byId("picker-add").disabled = !shown.path;
+    byId("picker-up").disabled = !shown.path;
+    byId("picker-add").disabled = !field.value;
     byId("picker-add").textContent = shown.known ? "Rescan this folder" : "Add this folder";
     byId("picker-note").textContent = describe(shown);
     say(byId("picker-error"), "");

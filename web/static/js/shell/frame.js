@@ -1,13 +1,30 @@
 // What is there before any data: the pages' tabs, the theme, and word of what the server is doing.
 
 import { byId, mark, onClick, say } from "../shared/dom.js";
+import { followExtractors } from "../shared/extractors.js";
 import { number, sentence } from "../shared/format.js";
 import { opening, routed } from "../shared/route.js";
 import { poll } from "../shared/status.js";
 import { state, update, watch } from "../shared/store.js";
 import { mountTokenForm } from "../shared/token_form.js";
 
+const FILTERED_PAGES = ["explore", "photos", "compare"];
+
+export const hasFilters = ({ page, status, address }) =>
+  FILTERED_PAGES.includes(page) &&
+  status?.photos > 0 &&
+  !(page === "photos" && address.ask === "selection");
+
 export function mountFrame() {
+  watch(
+    ({ status }) => [!status?.photos],
+    ({ status }) => (byId("ask").hidden = !status?.photos),
+  );
+  watch(
+    (now) => [hasFilters(now)],
+    (now) => (byId("filters").hidden = !hasFilters(now)),
+  );
+  followExtractors();
   mountTabs();
   mountTheme();
   watch(({ status, outage }) => [status, outage], showActivity);

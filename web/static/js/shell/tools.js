@@ -1,6 +1,5 @@
 // What works on every page.
 
-import { followExtractors } from "../shared/extractors.js";
 import { followSelection } from "../shared/selection.js";
 import { mountViewer } from "../shared/viewer.js";
 import { mountDropping } from "./dropping.js";
@@ -12,7 +11,6 @@ import { mountUploadReports } from "./upload_reports.js";
 import { resumeUploads } from "./uploads.js";
 
 export function mount() {
-  followExtractors();
   followSelection();
   mountSearchBox();
   mountFilters();
@@ -22,4 +20,5 @@ export function mount() {
   mountDropping();
   mountUploadReports();
   resumeUploads();
+  for (const control of document.querySelectorAll("[data-tool]")) control.inert = false;
 }

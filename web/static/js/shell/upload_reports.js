@@ -105,6 +105,8 @@ function report({ id, names, total, sent, skipped, ignored, failure, account, sp
     spares > 0 &&
       !sparesRemoved &&
       element("p", {}, `The library already had ${number(spares)} of these elsewhere.`),
-    spares > 0 && !sparesRemoved && button(`Take those ${number(spares)} out again`, removeSpares),
+    spares > 0 &&
+      !sparesRemoved &&
+      button(`Take ${spares > 1 ? `those ${number(spares)}` : "it"} out again`, removeSpares),
   ];
 }
