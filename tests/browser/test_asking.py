@@ -57,7 +57,6 @@ def test_results_come_in_rank_order_and_get_the_room(new_page, server, width, he
 @pytest.mark.parametrize(("event", "path"), [("drop", "/"), ("paste", "/library")])
 def test_an_outside_picture_in_any_format_anywhere(page, server, event, path):
     visit(page, server, path=path)
-    expect(page.get_by_role("search")).to_be_visible()
     hand_over(page, event, "outside.tif", painted("green", 99, "TIFF"))
     expect(page.locator("#facts")).to_contain_text("not added")
     nearest_are(page, {"green"}, 12)
@@ -111,7 +110,6 @@ def test_a_sketch(page, server):
 
 def test_many_strokes_do_not_push_out_an_outside_picture(page, server):
     visit(page, server)
-    expect(page.get_by_role("search")).to_be_visible()
     hand_over(page, "drop", "outside.jpg", painted("green", 99))
     nearest_are(page, {"green"})
     strokes = """async () => {

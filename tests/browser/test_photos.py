@@ -41,7 +41,7 @@ def list_as_photos(page, server, ids):
 
 def test_a_photo_is_found_by_its_name_from_any_page(page, server):
     visit(page, server, path="/library")
-    page.get_by_label("Search names, folders and tags").press_sequentially("GREEN 07")
+    page.get_by_label("Search names, folders and tags").fill("GREEN 07")
     until(lambda: names(page, "#photos") == ["green-07.jpg"])
     turn_to(page, "Map")
     until(lambda: names(page) == ["green-07.jpg"])

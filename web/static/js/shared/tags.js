@@ -3,7 +3,7 @@
 import { get, post } from "./api.js";
 import { button, byId, fill } from "./dom.js";
 import { counted, plain } from "./format.js";
-import { answerOf, toast } from "./notices.js";
+import { answerOf, complainOnce, toast } from "./notices.js";
 import { poll } from "./status.js";
 
 /** `change` is "add" or "remove". With null for `ids`, the tag is taken off every photo. */
@@ -14,7 +14,6 @@ export async function retag(change, name, ids) {
 
 export async function askForTag(ids) {
   const [dialog, field] = [byId("tagging"), byId("tag-name")];
-  const tags = await get("/api/tags");
   if (dialog.open) return;
   const photos = counted(ids.length, "photo");
   const choose = (name) => () => {
@@ -22,11 +21,13 @@ export async function askForTag(ids) {
     field.focus();
   };
   byId("tagging-title").textContent = `Tag ${photos}`;
-  fill(
-    byId("known-tags"),
-    tags.map(({ name }) => button(plain(name), choose(name), { class: "chip" })),
-  );
-  byId("untag").hidden = !tags.length;
+  get("/api/tags").then((tags) => {
+    fill(
+      byId("known-tags"),
+      tags.map(({ name }) => button(plain(name), choose(name), { class: "chip" })),
+    );
+    byId("untag").hidden = !tags.length;
+  }, complainOnce);
   field.value = "";
   const change = await answerOf(dialog);
   if (!change) return;

@@ -9,6 +9,8 @@ import { upload } from "./uploads.js";
 const named = (files) =>
   files.map((file) => ({ name: file.webkitRelativePath || file.name, file }));
 
+const isEmpty = () => state.status?.photos === 0;
+
 async function searchWith(file) {
   const picture = await keep("picture", file);
   go(opening({ picture }), { page: state.page === "compare" ? "compare" : "explore" });
@@ -40,7 +42,7 @@ export function mountDropping() {
     if (isOwnDrag || !event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     byId("dropping").hidden = false;
-    byId("dropping").firstElementChild.hidden = !state.status.photos;
+    byId("dropping").firstElementChild.hidden = isEmpty();
     hideHintSoon();
   });
 
@@ -52,13 +54,13 @@ export function mountDropping() {
     byId("picker").close();
     const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry());
     if (entries.some((entry) => entry?.isDirectory)) upload(await filesIn(entries.filter(Boolean)));
-    else if (files.length > 1 || !state.status.photos) upload(named(files));
+    else if (files.length > 1 || isEmpty()) upload(named(files));
     else searchWith(files[0]);
   });
 
   addEventListener("paste", (event) => {
     const [file] = event.clipboardData.files;
-    if (!file || !state.status.photos) return;
+    if (!file || isEmpty()) return;
     event.preventDefault();
     searchWith(file);
   });

@@ -1,4 +1,4 @@
-// What is there before any data: the pages' tabs, the theme, and word of what the server is doing.
+// What works from the first moment: the top bar, dropping files, and word of what the server does.
 
 import { byId, mark, onClick, say } from "../shared/dom.js";
 import { followExtractors } from "../shared/extractors.js";
@@ -7,6 +7,9 @@ import { opening, routed } from "../shared/route.js";
 import { poll } from "../shared/status.js";
 import { state, update, watch } from "../shared/store.js";
 import { mountTokenForm } from "../shared/token_form.js";
+import { mountDropping } from "./dropping.js";
+import { mountFolderPicker } from "./folder_picker.js";
+import { mountSearchBox } from "./search_box.js";
 
 const FILTERED_PAGES = ["explore", "photos", "compare"];
 
@@ -17,16 +20,15 @@ export const hasFilters = ({ page, status, address }) =>
 
 export function mountFrame() {
   watch(
-    ({ status }) => [!status?.photos],
-    ({ status }) => (byId("ask").hidden = !status?.photos),
-  );
-  watch(
     (now) => [hasFilters(now)],
     (now) => (byId("filters").hidden = !hasFilters(now)),
   );
   followExtractors();
   mountTabs();
   mountTheme();
+  mountSearchBox();
+  mountFolderPicker();
+  mountDropping();
   watch(({ status, outage }) => [status, outage], showActivity);
   document.addEventListener("visibilitychange", () => document.hidden || poll());
 

@@ -23,6 +23,10 @@ export function mountSearchBox() {
     ({ address }) => [address.text],
     ({ address: { text = "" } }) => field.value.trim() === text || (field.value = text),
   );
+  watch(
+    ({ status }) => [!status?.photos],
+    ({ status }) => (field.form.hidden = !status?.photos),
+  );
 
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || isField(event.target) || event.ctrlKey || event.metaKey) return;

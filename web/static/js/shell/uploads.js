@@ -23,12 +23,12 @@ let turn;
  */
 const uploadWith = (id) => state.uploads.find((one) => one.id === id);
 
+const setUploads = (uploads) => update({ uploads });
+
 const change = (id, changes) =>
   setUploads(state.uploads.map((one) => (one.id === id ? { ...one, ...changes } : one)));
 
 const storageKey = () => `uploads:${state.status.library}`;
-
-const setUploads = (uploads) => update({ uploads });
 
 export const dismissUpload = (id) => setUploads(state.uploads.filter((one) => one.id !== id));
 
@@ -148,8 +148,9 @@ async function settle(id, outcome) {
 
 /** Files cannot be read again after a reload, but their reports go on. */
 export function resumeUploads() {
-  setUploads(recall("sessionStorage", storageKey()) ?? []);
-  for (const { id, phase } of state.uploads) {
+  const earlier = recall("sessionStorage", storageKey()) ?? [];
+  setUploads([...earlier, ...state.uploads]);
+  for (const { id, phase } of earlier) {
     if (phase !== "done") settle(id, phase === "indexing" ? {} : { ending: "Interrupted" });
   }
   addEventListener("beforeunload", (event) => stoppers.size && event.preventDefault());
