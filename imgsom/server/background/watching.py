@@ -11,10 +11,11 @@ from typing import IO
 
 from imgsom.errors import ImgsomError
 from imgsom.library import IndexReport, Library
-from imgsom.server.background.jobs import Jobs
+from imgsom.server.background.jobs import Job, Jobs
 
 _TICK_SECONDS = 0.5
 _STILL_SECONDS = 2.0
+_LONGEST_REST_SECONDS = 8.0
 _RESTART_SECONDS = 5.0
 
 
@@ -26,6 +27,9 @@ class Watching:
         self._jobs = jobs
         self._changed: dict[str, bool] = {}
         """Each folder to rescan, and whether with its subfolders."""
+        self._resting: dict[str, tuple[float, float]] = {}
+        """Folders in which no file had stopped changing: how long they rest, and until when."""
+        self._job: Job | None = None
         self._guard = threading.Lock()
         self._stopping = threading.Event()
         self._since = time.time()
@@ -72,8 +76,11 @@ class Watching:
             if roots != told:
                 print(json.dumps([roots, own, self._since]), file=lookout, flush=True)
             told, self._since = roots, now
-            if self._changed:
-                self._jobs.submit("changes", self._rescan)
+            if self._job is not None:
+                # A tick passes between two jobs, in which other programs get the library's lock.
+                self._job = None if self._job.outcome.done() else self._job
+            elif self._due():
+                self._job = self._jobs.submit("changes", self._rescan)
             if self._stopping.wait(_TICK_SECONDS):
                 return
 
@@ -86,9 +93,15 @@ class Watching:
         with self._guard:
             self._changed[folder] = is_deep or self._changed.get(folder, False)
 
-    def _rescan(self) -> IndexReport:
+    def _due(self) -> list[str]:
+        now = time.monotonic()
         with self._guard:
-            changed, self._changed = self._changed, {}
+            return [one for one in self._changed if self._resting.get(one, (0, 0))[1] <= now]
+
+    def _rescan(self) -> IndexReport:
+        due = self._due()
+        with self._guard:
+            changed = {folder: self._changed.pop(folder) for folder in due}
         deep = [folder for folder, is_deep in changed.items() if is_deep]
         return self._library.rescan(deep, shallow=changed.keys() - deep, choose=self._still)
 
@@ -99,8 +112,15 @@ class Watching:
             self._jobs.progress("Waiting for files to be complete", 0, None)
             self._stopping.wait(_STILL_SECONDS)
         still = {path for path, stamp in zip(paths, before, strict=True) if _stamp(path) == stamp}
-        for path in set(paths) - still:
-            self._note(os.path.dirname(path), is_deep=False)
+        moving_on = set(map(os.path.dirname, still))
+        for folder in moving_on:
+            self._resting.pop(folder, None)
+        for folder in set(map(os.path.dirname, set(paths) - still)):
+            if folder not in moving_on:  # or one endless download would keep the library busy
+                last, _ = self._resting.get(folder, (_TICK_SECONDS, 0))
+                rest = min(2 * last, _LONGEST_REST_SECONDS)
+                self._resting[folder] = rest, time.monotonic() + rest
+            self._note(folder, is_deep=False)
         return still
 
 

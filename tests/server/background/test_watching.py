@@ -1,3 +1,4 @@
+import itertools
 import os
 import shutil
 import threading
@@ -10,7 +11,7 @@ import pytest
 import watchfiles
 
 from imgsom.library import Library
-from imgsom.server.background import lookout
+from imgsom.server.background import lookout, watching
 from imgsom.server.background.survey import Survey
 from imgsom.server.drives import Drive
 from tests.serving import Server, painted, photos_of, put, settle, until
@@ -79,6 +80,26 @@ def test_a_root_that_cannot_be_watched_is_polled(tmp_path, monkeypatch, can_be_w
         put(tmp_path / "new.jpg", "red", 0)
         assert until(lambda: told)[0] == (str(tmp_path), False)
     assert bool(tried) == can_be_watched
+
+
+def test_a_file_that_never_stops_changing_is_not_read_and_leaves_the_library_idle(
+    serve, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(watching, "_STILL_SECONDS", 0.05)
+    monkeypatch.setattr(watching, "_TICK_SECONDS", 0.02)
+    client = serve(put(tmp_path / "photos" / "a.jpg", "red", 0).parent)
+    service, sizes, stamp = client.app.state.service, itertools.count(), watching._stamp
+    monkeypatch.setattr(watching, "_stamp", lambda p: next(sizes) if "webcam" in p else stamp(p))
+    watcher = watching.Watching(service.library, service.jobs)
+    watcher.start()
+    try:
+        put(tmp_path / "photos" / "webcam.jpg", "red", 1)
+        until(lambda: any(rest > 0.3 for rest, _ in watcher._resting.copy().values()))
+        put(tmp_path / "photos" / "day" / "b.jpg", "red", 2)
+        until(lambda: settle(client)["photos"] > 1)
+        assert photos_of(client).keys() == {"a.jpg", "b.jpg"}
+    finally:
+        watcher.stop()
 
 
 def test_the_server_follows_its_folders(tmp_path):
