@@ -102,6 +102,16 @@ def test_a_change_of_letter_case_alone_is_a_move(library, photos):
     assert (ids_by_path(library), library.missing()) == ({str(photos / "Trip/A.JPG"): id}, [])
 
 
+def test_a_root_in_which_every_photo_changed_is_still_that_root(library, photos):
+    gone, *edited = fill(photos, 3)
+    library.index(photos)
+    gone.unlink()
+    for seed, path in enumerate(edited, 10):
+        put(path, seed)
+    report = library.index()
+    assert (report.updated, report.missing, report.offline) == (2, 1, 0)
+
+
 def test_what_has_the_hidden_attribute_is_passed_over_unless_named(library, photos):
     for seed, name in enumerate(["shown.jpg", "hidden.jpg", "AppData/cached.jpg"]):
         put(photos / name, seed)

@@ -40,14 +40,14 @@ class Exchange(NamedTuple):
 
 def place_of(path: bytes, status: os.stat_result, *, is_mount: bool) -> Place:
     """Of a root or a mount point, with the volume's serial number if the system tells it."""
-    serial, file_system = None, 0
     if os.name == "nt":
-        serial = str(status.st_dev) if status.st_dev else None
-    else:
-        with suppress(OSError):
-            file_system = os.statvfs(path).f_fsid
-        with suppress(OSError), os.scandir(_SERIALS) as disks:
-            serial = next((one.name for one in disks if one.stat().st_rdev == status.st_dev), None)
+        # No time of creation: where a file system keeps none, it moves with every change.
+        return Place(identity_of(status), is_mount, str(status.st_dev) if status.st_dev else None)
+    serial, file_system = None, 0
+    with suppress(OSError):
+        file_system = os.statvfs(path).f_fsid
+    with suppress(OSError), os.scandir(_SERIALS) as disks:
+        serial = next((one.name for one in disks if one.stat().st_rdev == status.st_dev), None)
     fingerprint = f"{file_system}:{getattr(status, 'st_birthtime', 0)}"
     return Place(identity_of(status), is_mount, serial, fingerprint)
 

@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -35,7 +36,7 @@ def stripes(colours, width=96):
 
 
 def names(matches):
-    return [match.path.rsplit("/", 1)[1].removesuffix(".png") for match in matches]
+    return [Path(match.path).stem for match in matches]
 
 
 @pytest.fixture(scope="module")
