@@ -7,6 +7,7 @@ import csv
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -156,4 +157,11 @@ def _sort_into(
     homes = {region: folder / f"region-{region:02}" for region in {p.region for p in places}}
     for home in homes.values():
         home.mkdir(parents=True)
-    return deliver(context, [(place.id, homes[place.region]) for place in places], link=link)
+    try:
+        return deliver(context, [(place.id, homes[place.region]) for place in places], link=link)
+    except OSError:
+        # As where links are not allowed. Empty region folders would make the next try fail too.
+        for home in homes.values():
+            with suppress(OSError):
+                home.rmdir()
+        raise

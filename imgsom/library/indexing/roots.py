@@ -164,9 +164,10 @@ def _steps(root: RootSettings, path: bytes) -> list[bytes]:
 
 def _is_walked(context: Context, root: RootSettings, path: bytes) -> bool:
     library = os.fsencode(context.storage.folder)
-    return not any(
-        step == library or is_passed_over(os.fsdecode(step), True) for step in _steps(root, path)
-    )
+    steps = _steps(root, path)
+    if steps and library in (root.path, *steps):
+        return False  # what lies in the library's own folder, as the samples do, stands alone
+    return not any(is_passed_over(os.fsdecode(step), True) for step in steps)
 
 
 def _is_excluded(root: RootSettings, path: bytes) -> bool:
