@@ -7,7 +7,7 @@ const ASK_AGAIN_MILLISECONDS = 300;
 // Browsers send a cookie to every port of a host, so only the token, kept by origin, changes things.
 let unstoredToken = null;
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** `status` is 0 if the server could not be reached. */
   constructor(message, status) {
     super(message);

@@ -136,12 +136,10 @@ export function createGrid(frame, { scroller, label, cards = {}, onView, sharesS
     anchor = index;
   }
 
-  /** From the anchor to `index`, all take on the anchor's state. */
-  function extendTo(index) {
-    const start = list.at(anchor ?? index);
-    const isWanted = anchor === null || !start || state.selection.has(start.id);
-    anchor ??= index;
-    const range = list.ids(Math.min(anchor, index), Math.max(anchor, index) + 1);
+  /** The cards from the anchor to the cursor. Without an anchor, the range starts at `from`. */
+  function selectRange(from, isWanted) {
+    anchor ??= from;
+    const range = list.ids(Math.min(anchor, cursor), Math.max(anchor, cursor) + 1);
     range.then((ids) => select(ids, isWanted), complain);
   }
 
@@ -150,7 +148,9 @@ export function createGrid(frame, { scroller, label, cards = {}, onView, sharesS
     const isBox = event.target.matches("input");
     cursor = indexOf(event.target);
     update({ list });
-    if (event.shiftKey) extendTo(cursor);
+    // A range that starts with an unticked photo is unticked.
+    const start = anchor !== null && list.at(anchor);
+    if (event.shiftKey) selectRange(cursor, !start || state.selection.has(start.id));
     else if (isBox || event.ctrlKey || event.metaKey) toggle(cursor);
     else return;
     if (!isBox) event.preventDefault();
@@ -170,8 +170,7 @@ export function createGrid(frame, { scroller, label, cards = {}, onView, sharesS
       const isPastTheEdge = down && (from + step < 0 || rowOf(from + step) > rowOf(list.total - 1));
       moveCursor(isPastTheEdge ? from : from + step);
       focusCursor();
-      if (shiftKey && anchor === null) toggleOn(from);
-      if (shiftKey) extendTo(cursor);
+      if (shiftKey) selectRange(from, true);
       else anchor = null;
     } else if (key === " " && !event.target.matches("button, input")) toggle(from);
     else if (key.toLowerCase() === "a" && hasCommand) selectAll(list, true);
@@ -180,11 +179,6 @@ export function createGrid(frame, { scroller, label, cards = {}, onView, sharesS
       go({ show: list.at(from).id });
     } else return;
     event.preventDefault();
-  }
-
-  function toggleOn(index) {
-    if (list.at(index)) select([list.at(index).id], true);
-    anchor = index;
   }
 
   frame.classList.add("grid");
@@ -227,13 +221,13 @@ export function createGrid(frame, { scroller, label, cards = {}, onView, sharesS
       if (index && grown) await next.load(index + grown, index + grown + drawn.size, signal);
       signal.throwIfAborted();
       if (!isSame) keepPlace();
-      // When photos come or go above the view, the same ones stay in it.
-      const moved = (at) => next.indexOf(list.at(at)?.id);
-      if (isSame && place.index && moved(place.index) >= 0)
-        place = { ...place, index: moved(place.index) };
-      else place = start();
-      if (isSame && moved(cursor) >= 0) cursor = moved(cursor);
-      if (!isSame) [cursor, anchor] = [place.index, null];
+      // When photos come or go, the same ones stay in view, under the cursor and as the anchor.
+      const moved = (at, otherwise) => {
+        const now = isSame && at !== null ? next.indexOf(list.at(at)?.id ?? NaN) : -1;
+        return now >= 0 ? now : otherwise;
+      };
+      place = { ...start(), index: start().index && moved(place.index, start().index) };
+      [cursor, anchor] = [moved(cursor, isSame ? cursor : place.index), moved(anchor, null)];
       const isFollowed = !sharesScroller || (list !== null && state.list === list);
       list = next;
       for (const image of shelf.querySelectorAll("img")) {

@@ -3,7 +3,7 @@
 import { url } from "./api.js";
 import { state, update } from "./store.js";
 
-export const PATHS = {
+const PATHS = {
   explore: "/",
   photos: "/photos",
   compare: "/compare",
