@@ -45,6 +45,11 @@ def make_look_alikes(originals, folder, rng):
         kinds[burst.__name__.replace("_", " ")].append(
             burst(Image.open(original).convert("RGB"), rng)
         )
+    lettering = np.random.default_rng(8)
+    for original in originals[1::16]:
+        kinds["two captions"].append(
+            edits.captioned(Image.open(original).convert("RGB"), lettering)
+        )
     kinds["pages of text"].append(
         [edits.page([edits.words(rng, 75) for _ in range(30)]) for _ in range(40)]
     )

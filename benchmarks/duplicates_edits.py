@@ -7,6 +7,13 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont, ImageOps
 
 MARKS = ["© Example Studio", "SAMPLE", "www.example.org", "Do not copy", "PROOF", "© 2019", "stock"]
+CAPTIONS = [
+    "ONE MORE EPISODE",
+    "IS IT FRIDAY YET",
+    "NOT AGAIN",
+    "Wish you were here",
+    "see you soon",
+]
 
 
 def pick(rng, options):
@@ -144,6 +151,19 @@ def subject_moved(image, rng):
     for frame, place in zip(frames, (start, start + step), strict=True):
         frame.paste(subject, place.astype(int).tolist(), mask.filter(ImageFilter.BoxBlur(1)))
     return _exposed(frames[0], rng), _exposed(frames[1], rng)
+
+
+def captioned(image, rng):
+    """One picture under two captions in the same style, mostly in the same place."""
+    font = ImageFont.load_default(image.width // pick(rng, [10, 15, 20]))
+    ink, outline = pick(rng, [("white", "black")] * 3 + [("yellow", "black"), ("black", "white")])
+    style = {"stroke_width": pick(rng, [0, 1, 1, 2]), "stroke_fill": outline}
+    heights = pick(rng, [(0.9, 0.9)] * 3 + [(0.1, 0.1), (0.5, 0.5), (0.1, 0.9)])
+    memes = [image.copy(), image.copy()]
+    for meme, text, height in zip(memes, rng.choice(CAPTIONS, 2, False), heights, strict=True):
+        place = image.width / 2, image.height * height
+        ImageDraw.Draw(meme).text(place, text, ink, font, "mm", **style)
+    return memes
 
 
 def words(rng, length):

@@ -1,5 +1,6 @@
 """Propose pairs that may be copies, from signatures alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,7 @@ _WIDE, _NARROW = (60, 44), (6, 4)
 # The least score at which a picture's best, second best, ... neighbour is aligned with it.
 _MIN_SCORES = np.array([0.55, 0.65, 0.72, 0.72, 0.72, 0.8, np.inf])
 _MAX_MISFIT = 0.38
+_PROBES = 32
 # The whole frame's part in the query for crops.
 _WHOLE_VIEW_WEIGHT = 0.3
 
@@ -33,10 +35,12 @@ class Candidates:
     placements: Placement
 
 
-def propose(signatures: Signatures, mapper: Mapper = map) -> Candidates:
+def propose(
+    signatures: Signatures, mapper: Mapper = map, truncated: Sequence[int] = ()
+) -> Candidates:
     """A few pairs for each picture whose signatures agree once aligned.
 
-    `mapper` is `map`, or a thread pool's.
+    `mapper` is `map`, or a thread pool's. `truncated` are the pictures of files that end early.
     """
     if len(signatures) < 2:
         return Candidates(np.empty((0, 2), np.int64), np.empty((0, 3, 3)))
@@ -46,6 +50,7 @@ def propose(signatures: Signatures, mapper: Mapper = map) -> Candidates:
     )
     cells = InvertedFile(vectors, mapper)
     parts = list(mapper(lambda block: _propose_block(signatures, block, cells), blocks))
+    parts += mapper(lambda cut: _propose_whole(signatures, cut), truncated)
     pairs, placements, misfits = (np.concatenate(column) for column in zip(*parts, strict=True))
     order = np.argsort(misfits, kind="stable")
     keys = np.sort(pairs[order], axis=1) @ [len(signatures), 1]
@@ -57,6 +62,18 @@ def propose(signatures: Signatures, mapper: Mapper = map) -> Candidates:
 _RELATIVE = np.array(
     [[np.argmax((a @ b.T == TURNS).all(axis=(1, 2))) for b in TURNS] for a in TURNS]
 )
+
+
+def _propose_whole(signatures: Signatures, cut: int) -> tuple[NDArray[Any], ...]:
+    """The picture that agrees best with the part of a truncated one that is not grey."""
+    levels = signatures.reshape(len(signatures), -1)
+    known = np.flatnonzero(np.abs(levels[cut] - np.int16(128)) > 1)
+    probes = known[:: 1 + len(known) // _PROBES]
+    agreeing = (np.abs(levels[:, probes] - levels[cut, probes].astype(np.int16)) <= 1).sum(axis=1)
+    agreeing[cut] = 0
+    best = np.flatnonzero(agreeing >= max(agreeing.max(), _PROBES / 2))[:1]
+    pairs = np.column_stack([best, np.full(len(best), cut)])
+    return pairs, np.tile(np.eye(3), (len(best), 1, 1)), np.zeros(len(best))
 
 
 def _propose_block(

@@ -1,5 +1,6 @@
 """Compare two pictures, pixel by pixel, once they are aligned and in one tone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -7,7 +8,7 @@ import numpy as np
 
 from imgsom.copies.signature import Placement
 from imgsom.copies.tone import Toned
-from imgsom.copies.watermark import Plane, page_background, watermarked
+from imgsom.copies.watermark import Plane, both_lettered, page_background, watermarked
 
 _LEVELS = np.arange(256)
 _BOX = np.ones((3, 3), np.uint8)
@@ -35,6 +36,7 @@ _PAGE_ALLOWANCE = 10
 _PAGE_ALLOWANCE_PER_CUBED_NOISE = 1500
 _MAX_PAGE_NOISE = 0.6
 _MIDDLE_GREY = 127
+_MIN_VISIBLE_SHIFT = 8
 _MAX_SHARE_IN_PAGE_INK = 0.02
 
 _SHARPENING_SIGMA = 1.6
@@ -47,11 +49,18 @@ class Verdict:
     """Two pictures are the same."""
 
     placement: Placement  # of the inner picture in the outer
-    marred: int | None  # the outer (0) or inner (1) picture, if it is greyed or watermarked
+    greyed: int | None  # the outer (0) or inner (1) picture, if it has lost its colour
+    lettered: int | None  # likewise, if it has a watermark that the other lacks
+    is_toned: bool  # whether their brightness or contrast differs
 
 
-def compare(toned: Toned, placement: Placement, *, plain: bool) -> Verdict | None:
-    """None if they differ by more than compression noise and a watermark."""
+def compare(
+    toned: Toned, placement: Placement, sharp: Callable[[], tuple[Plane, Plane]], *, plain: bool
+) -> Verdict | None:
+    """None if they differ by more than compression noise and a watermark.
+
+    `sharp` gives the same two planes without the blur that hides the noise.
+    """
     a, b = _equally_sharp(*toned.planes)
     contrasts = _contrast(a), _contrast(b)
     contrast, difference = cv2.min(*contrasts), cv2.absdiff(a, b)
@@ -82,20 +91,20 @@ def compare(toned: Toned, placement: Placement, *, plain: bool) -> Verdict | Non
         table = np.minimum(share * margins, 255).astype(np.uint8)
         return cv2.subtract(difference, cv2.LUT(contrast, table))
 
-    changed = excess(1)
+    changed, is_toned = excess(1), toned.shift > _MIN_VISIBLE_SHIFT
     if cv2.sumElems(changed)[0] <= allowance:
-        return Verdict(placement, toned.greyed)
+        return Verdict(placement, toned.greyed, None, is_toned)
     # The faint parts of a change, near its strong ones, complete its shape.
     shape = cv2.min(excess(_FAINT_SHARE_OF_MARGIN), cv2.dilate(changed, _NEAR))
     marked = watermarked(a, b, shape, contrasts)
-    if marked is None:
+    if marked is None or both_lettered(*sharp(), changed=shape):
         return None
     if background is not None:
         # On a page, any lettering in the page's own ink is other content.
         darker = np.mean(((a, b)[marked] < (b, a)[marked])[changed > 0])
         if (darker if background > _MIDDLE_GREY else 1 - darker) > _MAX_SHARE_IN_PAGE_INK:
             return None
-    return Verdict(placement, marked)
+    return Verdict(placement, toned.greyed, marked, is_toned)
 
 
 def _contrast(grey: Plane) -> Plane:

@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from imgsom.copies.candidates import Candidates
 from imgsom.copies.compare import Verdict
 from imgsom.copies.frames import SIGNATURE_SLACK, fits, scales
-from imgsom.copies.signature import Placement
+from imgsom.copies.shots import Shot
+from imgsom.copies.signature import TURNS, Placement
 
 Pair = tuple[int, int]
 # Runs `verify` on each (outer, inner, guess), wherever the pictures are kept.
@@ -22,48 +24,101 @@ _MIN_UNCROPPED_AREA = 0.985
 _MAX_REJECTIONS = 2
 
 
+class Traits(NamedTuple):
+    """What comparing showed of one member of a group."""
+
+    is_cropped: bool = False
+    is_grey: bool = False
+    is_lettered: bool = False
+    is_toned: bool = False
+    """Against the group's first; likewise `turn`, an index of `TURNS`."""
+    turn: int = 0
+
+
 def find_groups(
-    candidates: Candidates, judge: Judge, taken: Sequence[str | None]
-) -> list[list[int]]:
+    candidates: Candidates, judge: Judge, shots: Sequence[Shot]
+) -> list[dict[int, Traits]]:
     """Disjoint groups of pictures: an original, then the pictures verified as copies of it.
 
     Each member is compared with the original itself, so a chain of look-alikes makes no group.
-    Where nothing else tells which is the original, the lowest number is. Pictures with different
-    dates in `taken` are different shots.
+    Where nothing else tells which is the original, the lowest number is.
     """
-    links = _link(candidates, judge, taken)
-    marred = {pair[verdict.marred] for pair, verdict in links.items() if verdict.marred is not None}
-    groups: list[list[int]] = []
+    links = _link(candidates, judge, shots)
+    greyed, lettered = _marred(links, shots)
+    groups = []
     for _ in range(_GROUPING_ROUNDS):
-        members: dict[int, list[int]] = defaultdict(list)
-        to_verify = []
-        for original, other, placement in _stars(links, marred):
-            members[original].append(other)
-            if (original, other) not in links and (other, original) not in links:
-                to_verify.append((original, other, placement))
-        rejected = {
-            q[1] for q, verdict in zip(to_verify, judge(to_verify), strict=True) if not verdict
-        }
-        settled = set(members)
-        for original, others in members.items():
-            group = [original, *sorted(set(others) - rejected)]
-            date = next((taken[member] for member in group if taken[member]), None)
-            group = [member for member in group if taken[member] in (None, date)]
-            settled.update(group)
-            if len(group) > 1:
-                groups.append(group)
+        stars = list(_stars(links, greyed | lettered))
+        to_verify = [s for s in stars if s[:2] not in links and s[1::-1] not in links]
+        verified = {q[:2]: v for q, v in zip(to_verify, judge(to_verify), strict=True) if v}
+        for marred, more in zip((greyed, lettered), _marred(verified, shots), strict=True):
+            marred |= more
+        verified |= links
+        placed: dict[int, dict[int, Placement]] = {}
+        for original, other, placement in sorted(stars, key=lambda star: star[:2]):
+            group = placed.setdefault(original, {original: np.eye(3)})
+            if (original, other) in verified or (other, original) in verified:
+                group[other] = placement
+        for original, other in _differently_lettered(placed, lettered, judge):
+            del placed[original][other]
+        settled = set(placed)
+        for original, group in placed.items():
+            traits = {}
+            for member in _of_one_shot(group, shots):
+                verdict = verified.get((original, member)) or verified.get((member, original))
+                traits[member] = Traits(
+                    is_cropped=bool(scales(group[member]).prod() < _MIN_UNCROPPED_AREA),
+                    is_grey=member in greyed,
+                    is_lettered=member in lettered,
+                    is_toned=verdict is not None and verdict.is_toned,
+                    turn=int(np.tensordot(TURNS, group[member]).argmax()),
+                )
+            settled.update(traits)
+            if len(traits) > 1:
+                groups.append(traits)
         links = {pair: verdict for pair, verdict in links.items() if settled.isdisjoint(pair)}
-    return sorted(groups)
+    return sorted(groups, key=list)
 
 
-def _link(candidates: Candidates, judge: Judge, taken: Sequence[str | None]) -> dict[Pair, Verdict]:
+def _marred(verdicts: dict[Pair, Verdict], shots: Sequence[Shot]) -> tuple[set[int], set[int]]:
+    """The greyed pictures and the lettered ones. What a truncated file lacks is not lettering."""
+    whole = [(p, v) for p, v in verdicts.items() if not any(shots[one].truncated for one in p)]
+    greyed = {pair[verdict.greyed] for pair, verdict in whole if verdict.greyed is not None}
+    return greyed, {
+        pair[verdict.lettered] for pair, verdict in whole if verdict.lettered is not None
+    }
+
+
+def _differently_lettered(
+    placed: dict[int, dict[int, Placement]], lettered: set[int], judge: Judge
+) -> list[Pair]:
+    """Two captions on one template are each a copy of it, but not of each other."""
+    members, questions = [], []
+    for original, group in placed.items():
+        marked = [member for member in group if member in lettered and member != original]
+        marked.sort(key=lambda member: -round(scales(group[member]).prod(), 2))
+        for other in marked[1:]:
+            members.append((original, other))
+            questions.append((marked[0], other, np.linalg.inv(group[marked[0]]) @ group[other]))
+    return [pair for pair, verdict in zip(members, judge(questions), strict=True) if not verdict]
+
+
+def _of_one_shot(group: Iterable[int], shots: Sequence[Shot]) -> Iterator[int]:
+    """Less those that differ from an earlier member, which a copy without facts may have linked."""
+    earlier: set[Shot] = set()
+    for member in group:
+        if not any(map(shots[member].differs_from, earlier)):
+            earlier.add(shots[member])
+            yield member
+
+
+def _link(candidates: Candidates, judge: Judge, shots: Sequence[Shot]) -> dict[Pair, Verdict]:
     """A forest of verified pairs. Each round tries the likeliest pairs that join two trees."""
     links: dict[Pair, Verdict] = {}
     rejections: Counter[int] = Counter()
     waiting = [
         (outer, inner, row)
         for row, (outer, inner) in enumerate(candidates.pairs.tolist())
-        if len({taken[outer], taken[inner]} - {None}) < 2
+        if not shots[outer].differs_from(shots[inner])
     ]
     for _ in range(_LINKING_ROUNDS):
         trees = _UnionFind()

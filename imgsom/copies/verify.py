@@ -1,6 +1,7 @@
 """Decide, on the pictures themselves, whether one is an edited copy of the other."""
 
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -32,10 +33,45 @@ _NOISE_SIGMA = 0.95
 _COMMON_VARIANCE, _PIXEL_VARIANCE = 1.15, 0.25
 _MIN_SIMILAR_SCALE = 0.7
 _ALIASING_BLUR_FACTOR = 1.6
+_THUMBNAIL_BLUR_FACTOR = 2
+_RAGGED_EDGE = 41  # pixels around what a truncated file lacks
 
 
-def verify(outer: Picture, inner: Picture, guess: Placement) -> Verdict | None:
+class Flaws(NamedTuple):
+    """Of two pictures that are known to show their files imperfectly."""
+
+    truncated: int | None = None
+    """Which of them, 0 or 1, is grey where its file ends early."""
+    has_thumbnail: bool = False
+    """One came from a file's embedded thumbnail, which may have been shrunk crudely."""
+
+
+_FLAWLESS = Flaws()
+
+
+def verify(
+    outer: Picture, inner: Picture, guess: Placement, flaws: Flaws = _FLAWLESS
+) -> Verdict | None:
     """Align two pictures from a `guess` that is good to a pixel or two, and compare them."""
+    if flaws.truncated == 0:
+        inner = _cut_like(inner, outer)
+    elif flaws.truncated == 1:
+        outer = _cut_like(outer, inner)
+    verdict = _verify(outer, inner, guess, 1)
+    if flaws.has_thumbnail and (verdict is None or verdict.lettered is not None):
+        return _verify(outer, inner, guess, _THUMBNAIL_BLUR_FACTOR) or verdict
+    return verdict
+
+
+def _cut_like(whole: Picture, truncated: Picture) -> Picture:
+    if whole.shape != truncated.shape:
+        return whole
+    is_grey = (np.abs(truncated - np.int16(128)).max(axis=2) < 2).astype(np.uint8)
+    missing = cv2.dilate(cv2.erode(is_grey, np.ones((3, 3))), np.ones((_RAGGED_EDGE,) * 2))
+    return np.where(missing[..., None], truncated, whole)
+
+
+def _verify(outer: Picture, inner: Picture, guess: Placement, blur: float) -> Verdict | None:
     from imgsom.copies.kernels import align
 
     outer_size, inner_size = np.array(outer.shape[1::-1]), np.array(inner.shape[1::-1])
@@ -47,7 +83,8 @@ def verify(outer: Picture, inner: Picture, guess: Placement) -> Verdict | None:
         return None
     zoom = float(np.sqrt(across * down))
     plain = _is_plain(outer) and _is_plain(inner)
-    outer, inner = _soften(outer, zoom), _soften(inner, 1 / zoom)
+    unblurred = outer, inner
+    outer, inner = _soften(outer, zoom, blur), _soften(inner, 1 / zoom, blur)
     size = np.round(inner_size * min(1, zoom)).astype(int).tolist()
     second = _resample(inner, _WHOLE, size)
 
@@ -56,7 +93,9 @@ def verify(outer: Picture, inner: Picture, guess: Placement) -> Verdict | None:
         if plain and np.abs(placement - _WHOLE).max() > _MAX_PLAIN_DISPLACEMENT:
             return None
         toned = match_tone(_resample(outer, placement, size), second, strict=plain)
-        return None if toned is None else compare(toned, placement, plain=plain)
+        if toned is None:
+            return None
+        return compare(toned, placement, partial(_sharp, *unblurred, placement, size), plain=plain)
 
     # Most copies keep the whole frame, and need no aligning.
     start = guess.round()
@@ -85,18 +124,25 @@ def _is_plain(picture: Picture) -> bool:
     return bool(np.abs(residual).max() <= _MAX_SEPARABLE_RESIDUAL)
 
 
-def _soften(picture: Picture, finer: float) -> NDArray[Any]:
+def _soften(picture: Picture, finer: float, factor: float) -> NDArray[Any]:
     """Blur away compression noise and, if `finer` is over 1, detail that the other lacks."""
     sigma = _NOISE_SIGMA if finer < 1 else np.sqrt(_COMMON_VARIANCE * finer**2 - _PIXEL_VARIANCE)
     if not _MIN_SIMILAR_SCALE < finer < 1 / _MIN_SIMILAR_SCALE:
-        sigma *= (
-            _ALIASING_BLUR_FACTOR  # a small copy is often made by dropping pixels, which aliases
-        )
+        # A small copy is often made by dropping pixels, which aliases.
+        factor = max(factor, _ALIASING_BLUR_FACTOR)
+    sigma *= factor
     side = 2 * round(2 * sigma) + 1
     return cv2.GaussianBlur(picture, (side, side), sigma)
 
 
-def _resample(picture: Picture, placement: Placement, size: list[int]) -> NDArray[Any]:
+def _sharp(
+    outer: Picture, inner: Picture, placement: Placement, size: list[int]
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    first, second = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (outer, inner))
+    return _resample(first, placement, size), _resample(second, _WHOLE, size)
+
+
+def _resample(picture: NDArray[Any], placement: Placement, size: list[int]) -> NDArray[Any]:
     (width, height), (rows, columns) = size, picture.shape[:2]
     from_pixels = [[2 / width, 0, 1 / width - 1], [0, 2 / height, 1 / height - 1], [0, 0, 1]]
     to_pixels = [[columns / 2, 0, (columns - 1) / 2], [0, rows / 2, (rows - 1) / 2]]

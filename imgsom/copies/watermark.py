@@ -44,6 +44,14 @@ _MAX_SOLID_IN_WORD = 0.35
 _MAX_SOLID_IN_UPRIGHT_WORD = 0.05
 _MAX_SOLID_IN_BLOCK = 0.04
 
+# Text on both sides. A lead is the share of a patch's detail by which one picture is ahead.
+_STROKE_SIGMA = 0.8
+_MIN_STROKE_CONTRAST = 12
+_MIN_TWO_TEXTS_SCORE = 0.005
+_PATCH_GAP = np.ones((9, 21), np.uint8)
+_MIN_PATCH_PIXELS = 80
+_MIN_PATCH_LEAD = 0.12
+
 
 def page_background(grey: Plane) -> int | None:
     """The even background of a document, slide or screenshot; None for any other picture."""
@@ -102,6 +110,39 @@ def watermarked(a: Plane, b: Plane, changed: Plane, contrasts: tuple[Plane, Plan
         agrees = one_ink > _MIN_BLOCK_INK_AGREEMENT and one_sided > _MIN_BLOCK_EDGE_AGREEMENT
         is_text = is_spread and agrees and solid < _MAX_SOLID_IN_BLOCK
     return int(added_edges.sum() < 0) if is_text else None
+
+
+def both_lettered(a: Plane, b: Plane, changed: Plane) -> bool:
+    """Whether each of two aligned, unblurred grey pictures has text that the other lacks."""
+    first, second = a.astype(np.float32), b.astype(np.float32)
+    second = (second - second.mean()) * first.std() / (second.std() + 1e-3) + first.mean()
+    details = [one - cv2.GaussianBlur(one, (0, 0), _STROKE_SIGMA) for one in (first, second)]
+    strengths = np.abs(details)
+    inside = cv2.dilate(changed, np.ones((3, 3), np.uint8)) > 0
+    around = (cv2.dilate(changed, np.ones((9, 9), np.uint8)) > 0) & ~inside
+    # In different places, each picture has much the more detail in a patch of its own.
+    count, patches = cv2.connectedComponents(cv2.dilate(changed, _PATCH_GAP))
+    sums = [np.bincount(patches[inside], one[inside], count) for one in strengths]
+    is_large = np.bincount(patches[inside], minlength=count) > _MIN_PATCH_PIXELS
+    leads = ((sums[0] - sums[1]) / (sums[0] + sums[1] + 1))[is_large]
+    if min(leads.max(initial=0), -leads.min(initial=0)) > _MIN_PATCH_LEAD:
+        return True
+    if not around.any():
+        return False
+    # In one place, each has more detail there than nearby, and strokes in the same ink. The outline
+    # of a single watermark is lighter and darker too, but all its strokes are in one picture.
+    standing_out = min(
+        np.maximum(one[inside] - 2 * one[around].mean() - 2, 0).sum() for one in strengths
+    ) / (np.abs(details[0] - details[1])[inside].sum() + 1)
+    difference = (first - second)[inside]
+    strokes = max(
+        min(
+            np.maximum(ink * detail[inside], 0)[ink * lead > _MIN_STROKE_CONTRAST].sum()
+            for detail, lead in zip(details, (difference, -difference), strict=True)
+        )
+        for ink in (1, -1)
+    ) / (np.abs(difference).sum() + 1)
+    return bool(standing_out * strokes > _MIN_TWO_TEXTS_SCORE)
 
 
 def _agreement(values: NDArray[np.float64]) -> float:

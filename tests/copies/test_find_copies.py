@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks import duplicates_edits as edits
-from imgsom.copies import find_copies, find_groups, propose, signature, verify
+from imgsom.copies import Shot, find_copies, find_groups, propose, signature, verify
 from imgsom.images import load_image, pack, unpack
 from tests.copies.scenes import NAMES, photo, stored
 
@@ -105,13 +105,36 @@ def judge_of(pictures, asked):
     return judge
 
 
-def test_pictures_taken_at_different_times_are_different_shots():
+@pytest.mark.parametrize(
+    ("change", "is_other_shot"),
+    [
+        ({"taken": "2020-01-01T10:00:01"}, True),
+        ({"subsecond": 0.25}, True),
+        ({"exposure_time": 1 / 125}, True),
+        ({"f_number": 3.2}, True),
+        ({"iso": 125}, True),
+        ({"exposure_bias": -1 / 3}, True),
+        ({"camera": "Canon EOS R6"}, True),
+        ({"subsecond": 0.12, "f_number": 2.83, "camera": "EOS R5"}, False),
+        ({"subsecond": None, "exposure_time": None, "camera": None}, False),
+    ],
+)
+def test_what_the_camera_recorded_tells_shots_apart(change, is_other_shot):
     pictures = [stored(photo("chelsea"))] * 3
     candidates = propose(np.array([signature(picture) for picture in pictures]))
-    first, second = "2020-01-01T10:00:00", "2020-01-01T10:00:01"
-    judge = judge_of(pictures, [])
-    assert find_groups(candidates, judge, [None, first, first]) == [[0, 1, 2]]
-    assert find_groups(candidates, judge, [None, first, second]) == [[0, 1]]
+    shot = Shot("2020-01-01T10:00:00", 0.127, "Canon EOS R5", 1 / 100, 2.8, 100, 0)
+    shots = [Shot(), shot, shot._replace(**change)]
+    [group] = find_groups(candidates, judge_of(pictures, []), shots)
+    assert list(group) == ([0, 1] if is_other_shot else [0, 1, 2])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_two_captions_on_one_template_are_never_in_one_group(name):
+    rng = np.random.default_rng(5)
+    for _ in range(3):
+        memes = edits.captioned(photo(name), rng)
+        assert groups_of(memes) == []
+        assert not any({1, 2} <= set(group) for group in groups_of([photo(name), *memes]))
 
 
 def test_hundreds_of_near_identical_pictures_cost_a_few_comparisons_each():
@@ -122,7 +145,8 @@ def test_hundreds_of_near_identical_pictures_cost_a_few_comparisons_each():
     ]
     asked = []
     candidates = propose(np.array([signature(picture) for picture in pictures]))
-    assert find_groups(candidates, judge_of(pictures, asked), [None] * 600) == [list(range(600))]
+    [group] = find_groups(candidates, judge_of(pictures, asked), [Shot()] * 600)
+    assert list(group) == list(range(600))
     assert len(asked) < 3 * 600
 
 

@@ -28,15 +28,17 @@ _TIMEOUT_FACTOR = 5  # a worker's first batch may have to compile
 _GROUPS = 0
 """Among the comparisons, the key of the groups, led by a hash of what they were found among."""
 _NO_COPIES = b"\0"
-"""A stored comparison is this, or else the placement followed by a byte for `marred`."""
+"""A stored comparison is this, or else the placement followed by a byte for each other field."""
+_SIDES = (0, 1, None)
 
-_Question = tuple[int, int, copies.Placement]
-_Item = tuple[bytes | None, bytes | None, bytes]
+_Hints = tuple[bytes, copies.Flaws]
+"""The guess at a pair's placement, and its flaws."""
+_Item = tuple[bytes | None, bytes | None, _Hints]
 # Questions are sorted, so those about one outer picture come in a row.
 _unpack_again = lru_cache(1)(unpack)
 
 
-def copy_groups(context: Context) -> list[list[int]]:
+def copy_groups(context: Context) -> list[dict[int, copies.Traits]]:
     """Groups of contents that show the same picture, each led by its likely original."""
     store = context.derived.store(COMPARISONS)
     with context.turn("copies"):
@@ -47,19 +49,23 @@ def copy_groups(context: Context) -> list[list[int]]:
             stored = among + json.dumps(groups).encode()
             if is_whole:
                 context.derived.keep(COMPARISONS, {_GROUPS: stored})
-    return list(json.loads(stored[len(among) :]))
+    groups = json.loads(stored[len(among) :])
+    return [{int(id): copies.Traits(*traits) for id, traits in one.items()} for one in groups]
 
 
-def _search(context: Context) -> tuple[list[list[int]], bool]:
+def _search(context: Context) -> tuple[list[dict[int, copies.Traits]], bool]:
     """The groups, and whether every picture could take part."""
     # Likely originals first. A RAW file is the companion of its JPEG, so it is nobody's copy.
     # Nor is an animation or a document, of which only the first frame is known.
     rows = context.catalogue.database.rows(
-        "SELECT content, taken FROM files JOIN contents ON content = contents.id"
+        f"SELECT content, format, {', '.join(copies.Shot._fields)} FROM files"
+        " JOIN contents ON content = contents.id"
         f" WHERE state < {MISSING} AND format != 'RAW' AND frames = 1 GROUP BY content"
-        " ORDER BY width * height DESC, taken IS NULL, min(mtime), hash"
+        " ORDER BY truncated, width * height DESC, taken IS NULL, min(mtime), hash"
     )
-    contents = np.array([content for content, _ in rows], np.int64)
+    contents = np.array([content for content, *_ in rows], np.int64)
+    shots = [copies.Shot(*row[2:]) for row in rows]
+    truncated = [row for row, shot in enumerate(shots) if shot.truncated]
     lost = context.derived.ensure(SIGNATURES, contents)
     signatures = _signatures(context, contents)
     with (
@@ -67,15 +73,23 @@ def _search(context: Context) -> tuple[list[list[int]], bool]:
         single_blas_thread(),
         ThreadPoolExecutor(pool.size) as threads,
     ):
-        candidates = copies.propose(signatures, partial(_watched_map, context, threads))
+        candidates = copies.propose(signatures, partial(_watched_map, context, threads), truncated)
     del signatures
     ids = contents.tolist()
 
-    def judge(questions: list[_Question]) -> list[copies.Verdict | None]:
-        return _verdicts(context, [(ids[a], ids[b], guess) for a, b, guess in questions])
+    def flaws(*pair: int) -> copies.Flaws:
+        cut = [side for side, row in enumerate(pair) if shots[row].truncated]
+        has_thumbnail = [rows[row][1] for row in pair].count("HEIF") == 1
+        return copies.Flaws(cut[0] if len(cut) == 1 else None, has_thumbnail)
 
-    groups = copies.find_groups(candidates, judge, [taken for _, taken in rows])
-    return [[ids[member] for member in group] for group in groups], not len(lost)
+    def judge(questions: list[tuple[int, int, copies.Placement]]) -> list[copies.Verdict | None]:
+        keys = [ids[a] * PAIR_BASE + ids[b] for a, b, _ in questions]
+        return _verdicts(
+            context, keys, [(guess.tobytes(), flaws(a, b)) for a, b, guess in questions]
+        )
+
+    groups = copies.find_groups(candidates, judge, shots)
+    return [{ids[row]: traits for row, traits in one.items()} for one in groups], not len(lost)
 
 
 def _signatures(context: Context, contents: Ids) -> copies.Signatures:
@@ -103,10 +117,11 @@ def _watched_map(
             future.cancel()
 
 
-def _verdicts(context: Context, questions: list[_Question]) -> list[copies.Verdict | None]:
-    keys = [outer * PAIR_BASE + inner for outer, inner, _ in questions]
+def _verdicts(
+    context: Context, keys: list[int], hints: list[_Hints]
+) -> list[copies.Verdict | None]:
     known = dict(zip(keys, context.derived.store(COMPARISONS).get(keys), strict=True))
-    guesses = {key: question[2] for key, question in zip(keys, questions, strict=True)}
+    guesses = dict(zip(keys, hints, strict=True))
     answered = _compared(context, {key: guesses[key] for key in sorted(known) if not known[key]})
     while fresh := dict(islice(answered, _COMMIT_EVERY)):
         context.derived.keep(COMPARISONS, fresh)
@@ -114,15 +129,13 @@ def _verdicts(context: Context, questions: list[_Question]) -> list[copies.Verdi
     return [_unpacked(known[key]) for key in keys]
 
 
-def _compared(
-    context: Context, guesses: dict[int, copies.Placement]
-) -> Iterator[tuple[int, bytes]]:
+def _compared(context: Context, guesses: dict[int, _Hints]) -> Iterator[tuple[int, bytes]]:
     """By the keys of pairs. A pair with a lost picture is left for another time."""
 
     def batches() -> Iterator[list[_Item]]:
         for keys in runs(np.fromiter(guesses, np.int64), _BATCH):
             pictures = (context.derived.get(PICTURES, side) for side in np.divmod(keys, PAIR_BASE))
-            yield list(zip(*pictures, (guesses[key].tobytes() for key in keys), strict=True))
+            yield list(zip(*pictures, (guesses[key] for key in keys), strict=True))
 
     with context.pools.executor() as pool:
         answers: Iterable[bytes | Lost | None]
@@ -139,19 +152,20 @@ def _compared(
 
 
 def _verify(item: _Item) -> bytes | None:
-    outer, inner, guess = item
+    outer, inner, (guess, flaws) = item
     if outer is None or inner is None:
         return None
-    verdict = copies.verify(_unpack_again(outer), unpack(inner), np.frombuffer(guess).reshape(3, 3))
+    verdict = copies.verify(
+        _unpack_again(outer), unpack(inner), np.frombuffer(guess).reshape(3, 3), flaws
+    )
     if verdict is None:
         return _NO_COPIES
-    return verdict.placement.tobytes() + bytes(
-        [0 if verdict.marred is None else 1 + verdict.marred]
-    )
+    sides = (_SIDES.index(side) for side in (verdict.greyed, verdict.lettered))
+    return verdict.placement.tobytes() + bytes([*sides, verdict.is_toned])
 
 
 def _unpacked(stored: bytes | None) -> copies.Verdict | None:
     if stored is None or stored == _NO_COPIES:
         return None
-    marred = stored[-1] - 1 if stored[-1] else None
-    return copies.Verdict(np.frombuffer(stored[:-1]).reshape(3, 3), marred)
+    placement, (greyed, lettered, is_toned) = np.frombuffer(stored[:-3]), stored[-3:]
+    return copies.Verdict(placement.reshape(3, 3), _SIDES[greyed], _SIDES[lettered], bool(is_toned))

@@ -28,12 +28,11 @@ def find_reviews(context: Context, *, with_copies: bool = True) -> list[Review]:
         for members in files.values()
         if len(members) > 1
     ]
-    for group in groups:
-        # Identical files have a group of their own, so here one stands for them all.
-        present = [files[content] for content in group if content in files]
-        if len(present) > 1:
-            members = [replace(twins[0], twins=tuple(twins)) for twins in present]
-            reviews.append(_review("copy", *keeper.rank_copies(members, group)))
+    # Identical files have a group of their own, so among copies one stands for them all.
+    shown = {id: replace(twins[0], twins=tuple(twins)) for id, twins in files.items()}
+    copies = [[keeper.Copy(shown[id], one[id]) for id in one if id in shown] for one in groups]
+    ranked = keeper.rank_copies(context, [group for group in copies if len(group) > 1])
+    reviews += [_review("copy", members, reason) for members, reason in ranked]
     return sorted(reviews, key=lambda r: (r.kind == "copy", -r.gain, r.members[0].photo.path))
 
 

@@ -2,8 +2,13 @@
 
 import os
 import re
+from dataclasses import replace
+from typing import NamedTuple
 
+from imgsom.copies import Traits
 from imgsom.library.duplicates.review import Member
+from imgsom.library.duplicates.sources import find_sources, pair_of
+from imgsom.library.storage.context import Context
 
 _BACKUP_WORDS = re.compile(r"back.?up|\bbak\b|\bcopy\b|\bold\b|\(\d+\)", re.IGNORECASE)
 _WHY_AMONG_IDENTICAL = (
@@ -17,6 +22,33 @@ _WHY_AMONG_IDENTICAL = (
     "it has the shortest name",
     "it was indexed first",
 )
+_WHY_AMONG_COPIES = (
+    "the others are links or uploads",
+    "it is not cut short",
+    "it has the whole frame",
+    "it has no added lettering",
+    "it has its colour",
+    "the larger file was enlarged from it",
+    "it has the most pixels",
+    "it has the camera's data",
+    "its format is nearest the camera's",
+    "it has a position",
+    "it has a caption",
+    "it has the date taken",
+    "its compression shows that it came first",
+    "it is the oldest",
+)
+_NOTHING_TELLS = "nothing tells them apart"
+# Cameras write HEIF and JPEG. PNG or TIFF may be either a source or an export.
+_FORMATS = {"HEIF": 1, "WEBP": -1, "AVIF": -1, "JXL": -1, "GIF": -2}
+_SAME_SIZE_SLACK = 0.01
+_MOST_ENLARGED = 17  # in pixels: four times on each side
+_MOST_RIVALS = 8
+
+
+class Copy(NamedTuple):
+    member: Member
+    traits: Traits
 
 
 def among_identical(member: Member) -> tuple[object, ...]:
@@ -40,7 +72,96 @@ def why_among_identical(best: Member, second: Member) -> str:
     return next(reason for reason, mine, theirs in steps if mine != theirs)
 
 
-def rank_copies(members: list[Member], group: list[int]) -> tuple[list[Member], str]:
-    """The file nearest the camera first, and why."""
-    ranked = sorted(members, key=lambda m: (not m.is_original, m.truncated))
-    return ranked, "it has the whole frame and the most pixels"
+def rank_copies(context: Context, groups: list[list[Copy]]) -> list[tuple[list[Member], str]]:
+    """Each group's files, the one nearest the camera first, and why it is."""
+    ranked = [sorted(group, key=lambda copy: _merits(copy, None), reverse=True) for group in groups]
+    sources: dict[tuple[int, int], int] = {}
+
+    def merits(copy: Copy, rival: Copy) -> tuple[object, ...]:
+        return _merits(copy, rival.member, sources.get(pair_of(copy.member, rival.member)))
+
+    # In rounds, so that the originals that must be read are read together.
+    for place in range(1, _MOST_RIVALS + 1):
+        contests = [group for group in ranked if place < len(group)]
+        pairs = [
+            (one[0].member, one[place].member)
+            for one in contests
+            if _needs_pixels(one[0], one[place])
+        ]
+        sources |= find_sources(context, pairs)
+        for group in contests:
+            if merits(group[place], group[0]) > merits(group[0], group[place]):
+                group.insert(0, group.pop(place))
+
+    def explained(best: Copy, *others: Copy) -> tuple[list[Member], str]:
+        steps = zip(
+            _WHY_AMONG_COPIES, merits(best, others[0]), merits(others[0], best), strict=True
+        )
+        reason = next((why for why, mine, theirs in steps if mine != theirs), _NOTHING_TELLS)
+        described = (replace(one.member, edits=_edits(one, best)) for one in others)
+        return [best.member, *described], reason
+
+    return [explained(*group) for group in ranked]
+
+
+def _merits(copy: Copy, rival: Member | None, source: int | None = None) -> tuple[object, ...]:
+    """The highest is the one to keep. `source` is the content that the pair's other came from."""
+    member, traits = copy
+    photo, is_source = member.photo, member.photo.content == source
+    is_alike = rival is not None and not _differ_in_size(member, rival)
+    return (
+        member.is_original,
+        not member.truncated,
+        not traits.is_cropped,
+        not traits.is_lettered,
+        not traits.is_grey,
+        is_source and not is_alike,
+        0 if is_alike else _pixels(member),
+        photo.camera is not None,
+        _FORMATS.get(photo.format, 0),
+        member.has_position,
+        member.has_caption,
+        photo.taken is not None,
+        is_source,
+        -photo.modified,
+    )
+
+
+def _needs_pixels(first: Copy, second: Copy) -> bool:
+    """Whether knowing which came from which could change the choice."""
+    one, other = first.member, second.member
+    if max(_pixels(one), _pixels(other)) > _MOST_ENLARGED * min(_pixels(one), _pixels(other)):
+        return False
+    outcomes = {
+        _merits(first, other, source) > _merits(second, one, source)
+        for source in (one.photo.content, other.photo.content)
+    }
+    return len(outcomes) > 1
+
+
+def _pixels(member: Member) -> int:
+    return member.photo.width * member.photo.height
+
+
+def _differ_in_size(one: Member, other: Member) -> bool:
+    return abs(_pixels(one) - _pixels(other)) > _SAME_SIZE_SLACK * _pixels(one)
+
+
+def _edits(copy: Copy, best: Copy) -> tuple[str, ...]:
+    (member, traits), (kept, its) = copy, best
+    is_resized = _differ_in_size(member, kept) and not traits.is_cropped
+    differences = {
+        "cut short": member.truncated,
+        "cropped": traits.is_cropped,
+        "lettering": traits.is_lettered and not its.is_lettered,
+        "grey": traits.is_grey and not its.is_grey,
+        "turned or mirrored": traits.turn != its.turn,
+        "other brightness or contrast": (traits.is_toned or its.is_toned) and not traits.is_grey,
+        "smaller": is_resized and _pixels(member) < _pixels(kept),
+        "larger": is_resized and _pixels(member) > _pixels(kept),
+        "other format": member.photo.format != kept.photo.format,
+        "no camera data": bool(kept.photo.camera and not member.photo.camera),
+        "no position": kept.has_position and not member.has_position,
+        "no caption": kept.has_caption and not member.has_caption,
+    }
+    return tuple(name for name, holds in differences.items() if holds) or ("saved again",)

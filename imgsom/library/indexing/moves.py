@@ -47,7 +47,7 @@ def find_moves(
     """By places in `arrived`, which holds files with their contents.
 
     A file that turns up long after another left, or is one of several that might have come from
-    there, takes its id but not its place in a decision.
+    there, takes its id but not its place in a decision. This settles the verdicts accordingly.
     """
     arrivals: dict[int, dict[int, Candidate]] = defaultdict(dict)
     for place, (file, content) in enumerate(arrived):
@@ -84,8 +84,19 @@ def find_moves(
         for place, donor in pairs.items():
             is_sole = len(files) == len(donors) == len(certain) + 1
             is_namesake = donor.name == files[place].name and names[donor.name] == 1
-            if place not in certain and not (donor.just_left and (is_sole or is_namesake)):
+            is_plain = donor.just_left and donor.id not in replaced and (is_sole or is_namesake)
+            if place not in certain and not is_plain:
                 guessed.append(donor.id)
+    renamed = {move.id for move in moves.values() if move.is_certain}
+    annotations.protect_edited(
+        connection,
+        (
+            (file.id, file.content, content, file.inode, file.stamp[1])
+            for place, (file, content) in enumerate(arrived)
+            if file.id and file.content and file.id not in renamed
+            if not (place in moves and moves[place].is_certain)
+        ),
+    )
     annotations.detach_verdicts(connection, guessed)
     return moves
 
@@ -123,5 +134,7 @@ def _pair_up(files: dict[int, Candidate], donors: list[_Donor]) -> dict[int, _Do
                 free[getattr(donor, likeness, None)].append(donor)
         for place, file in files.items():
             if place not in pairs and (alike := free[getattr(file, likeness, None)]):
-                pairs[place] = alike.pop()
+                is_reused = likeness == "inode" and _is_newer(file.path, alike[-1].ctime)
+                if not is_reused:
+                    pairs[place] = alike.pop()
     return pairs

@@ -21,19 +21,6 @@ _HASHES_OF_FILES = (
     f"SELECT hash FROM files JOIN contents ON content = contents.id WHERE files.id {IN_LIST}"
 )
 
-# An edited file is no longer the keeper of what the user gave up, but it stays protected if it was
-# the kept file or may have been. It takes the old content and the new.
-_PROTECT_EDITED = f"""
-INSERT INTO verdicts SELECT DISTINCT decision, kind, keepers, action, time, files.id,
-    (SELECT hash FROM contents WHERE id = ?2), files.inode, files.mtime, 'edited', x'', replaced_by
-FROM verdicts AS said JOIN files ON content = ?2
-WHERE hash = (SELECT hash FROM contents WHERE id = ?1) AND verdict NOT IN ('remove', 'open') AND (
-    file = files.id OR NOT EXISTS (
-        SELECT 1 FROM files AS holder WHERE id = said.file AND content = ?1 AND state = {PRESENT}
-            AND (inode, mtime) = (said.inode, said.mtime)
-    )
-)"""
-
 
 def tag(database: Database, ids: list[int], name: str) -> None:
     name = _checked(name)
@@ -78,7 +65,7 @@ def tags(database: Database) -> dict[str, int]:
 
 
 def follow_edits(connection: sqlite3.Connection, edits: Iterable[tuple[int, int]]) -> None:
-    """Pass tags and protection from old contents to new ones, once the files point at the new."""
+    """Pass tags from old contents to new ones, once the files point at the new."""
     hash_of = "(SELECT hash FROM contents WHERE id = ?{})"
     listed = list(edits)
     connection.executemany(
@@ -86,12 +73,30 @@ def follow_edits(connection: sqlite3.Connection, edits: Iterable[tuple[int, int]
         f" WHERE hash = {hash_of.format(1)}",
         listed,
     )
-    connection.executemany(_PROTECT_EDITED, listed)
     # Or undoing the edit would bring back a tag that was taken off since.
     connection.executemany(
         f"DELETE FROM tags WHERE hash = {hash_of.format(1)}"
         " AND NOT EXISTS (SELECT 1 FROM files WHERE content = ?1)",
         [(old,) for old, _ in listed],
+    )
+
+
+def protect_edited(
+    connection: sqlite3.Connection, edits: Iterable[tuple[int, int, int, int, float]]
+) -> None:
+    """A kept file that is edited stays protected, though it is no longer anybody's keeper.
+
+    So does one that may have been the kept file. Each edit is a file's id and content, then its
+    new content, inode and mtime. By those it is found again if its id passes to a twin.
+    """
+    connection.executemany(
+        "INSERT INTO verdicts SELECT DISTINCT decision, kind, keepers, action, time, ?1,"
+        " (SELECT hash FROM contents WHERE id = ?3), ?4, ?5, 'edited', x'', replaced_by"
+        " FROM verdicts AS said WHERE hash = (SELECT hash FROM contents WHERE id = ?2)"
+        " AND verdict NOT IN ('remove', 'open') AND (file = ?1 OR NOT EXISTS ("
+        f" SELECT 1 FROM files WHERE id = said.file AND content = ?2 AND state = {PRESENT}"
+        " AND (inode, mtime) = (said.inode, said.mtime)))",
+        edits,
     )
 
 

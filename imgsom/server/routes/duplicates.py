@@ -6,13 +6,12 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Path, Query, Request
 from pydantic import Field
 from starlette.exceptions import HTTPException
-from starlette.responses import HTMLResponse
 
 from imgsom.errors import InputError, NotFoundError
 from imgsom.library import Kind, Member, OutdatedError, Overlap, Review, Status, with_companions_now
 from imgsom.server.cards import Card, cards
 from imgsom.server.http.lanes import DISKS, SEARCHES, WRITING
-from imgsom.server.http.replies import LATER, Json, page
+from imgsom.server.http.replies import LATER, Json
 from imgsom.server.routes.parameters import LARGEST, FolderPath, Limit, Offset, Where
 from imgsom.server.service import Served
 
@@ -144,11 +143,6 @@ class Undone:
     key: str | None
     """Of the first group that it was about."""
     tallies: list[Tally]
-
-
-@router.get("/duplicates", include_in_schema=False)
-async def review_page() -> HTMLResponse:
-    return page("duplicates")
 
 
 async def _suggested(request: Request, service: Served) -> list[Review]:

@@ -5,6 +5,7 @@ import pytest
 from tests.copies.scenes import photo
 from tests.photos import fill
 from tests.serving import settle
+from tests.systems import allowed
 
 
 @pytest.fixture
@@ -14,7 +15,7 @@ def folder(tmp_path):
     for number in range(30):
         photo("rocket").reduce(4).save(folder / f"rocket-{number}.jpg")
     photo("coffee").save(folder / "coffee.jpg")
-    photo("coffee").reduce(2).save(folder / "small \udcff.jpg")
+    photo("coffee").reduce(2).save(folder / allowed("small \udcff.jpg"))
     return folder
 
 
@@ -26,7 +27,7 @@ def test_groups_are_paged_and_totalled(serve, folder):
     assert [file["photo"]["width"] for file in copy["files"]] == [400, 200]
     assert {tally["kind"]: tally["gain"] for tally in found["tallies"]} == {
         "identical": 29 * os.path.getsize(folder / "rocket-0.jpg"),
-        "copy": os.path.getsize(folder / "small \udcff.jpg"),
+        "copy": os.path.getsize(folder / allowed("small \udcff.jpg")),
     }
     rest = client.get(f"/api/duplicates/{identical['key']}?offset=24").json()["files"]
     assert len({file["photo"]["id"] for file in identical["files"] + rest}) == 30

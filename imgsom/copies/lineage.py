@@ -1,0 +1,215 @@
+"""Which of two files with the same whole frame was made from the other, judged at full size.
+
+A JPEG rounds each block's cosine coefficients to multiples of a step. If it was made from the other
+file, the two differ by just that rounding: evenly spread up to half a step. If they agree more
+closely, the other file knows its rounding errors, and so was made from it, however large it is.
+Where that shows nothing, the copy is the one that has lost highlights, shadows or detail.
+"""
+
+import io
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
+
+from imgsom.images import decode
+
+Floats = NDArray[Any]
+
+_WINDOW = 384
+"""Only a central square of this side is compared."""
+_LONGEST = 1 << 16
+_COSINES = cv2.dct(np.eye(8), flags=cv2.DCT_ROWS).T.astype(np.float32)
+_FREQUENCY = np.add.outer(np.arange(8), np.arange(8))
+_TO_RGB = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]], np.float32)
+_MAX_RESIZED_FREQUENCY = 3  # above it, much depends on how the picture was resampled
+_SMALLEST_SIDE = 16
+_FILTER_SIDE = 7
+_MIN_SAMPLES = 40
+_MIN_STEP = 2
+
+# Distances from middle grey, in levels.
+_CLIPPED = 125
+_FAR_BEYOND_CLIPPED = 138
+_MIN_TONE_CHANGE = 5
+_MIN_LOST_SHARE = 0.002
+
+# Spread is the median difference, as a share of what rounding gives.
+_MAX_SOURCE_SPREAD, _MAX_ALIGNED_SOURCE_SPREAD = 0.8, 0.9
+_ROUNDING_SPREADS = 0.99, 1.25
+_MAX_COPY_SPREAD = 1.6
+_CLEAR_RATIO = 0.75
+_MIN_OUTLIER_GAP = 0.01
+_MAX_ENLARGED_DETAIL, _MAX_ROUNDED_DETAIL = 0.01, 0.03
+
+
+class Original(NamedTuple):
+    image: Image.Image
+    """In YCbCr."""
+    steps: Floats | None
+    """(8, 8), of a JPEG's luma."""
+
+
+class _Fit(NamedTuple):
+    """How one JPEG differs from the other file, in its own steps."""
+
+    spread: float = np.inf
+    outliers: float = 1
+    """The share that differs by more than rounding can."""
+
+
+def read_original(data: bytes, name: str, *, is_jpeg: bool) -> Original:
+    """A JPEG is read as stored, since turning it or converting its colours would hide its steps."""
+    if is_jpeg:
+        # One that only the full decoder can read counts as a file without steps.
+        with suppress(OSError, SyntaxError, ValueError, LookupError):
+            image: Any = JpegImageFile(io.BytesIO(data))
+            if image.mode in ("L", "RGB"):
+                steps = np.reshape(image.quantization[image.layer[0][3]], (8, 8))
+                image.draft("YCbCr", None)
+                return Original(image.convert("YCbCr"), steps.astype(np.float32))
+    picture = decode(data, name, longest=_LONGEST).picture
+    return Original(Image.fromarray(picture).convert("YCbCr"), None)
+
+
+def find_source(first: Original, second: Original) -> int | None:
+    """0 or 1; None if nothing shows it. Of two sizes, only a smaller source is ever named."""
+    pair = first, second
+    if min(*first.image.size, *second.image.size) < _SMALLEST_SIDE:
+        return None
+    others = _turned_like(second.image, first.image), _turned_like(first.image, second.image)
+    if first.image.size != others[0].size:
+        small = int(others[0].width < first.image.width)
+        sides = (small, 1 - small)
+        return small if _is_enlarged(*((pair[side], others[side]) for side in sides)) else None
+    if (clipped := _more_clipped(first.image, others[0])) is not None:
+        return 1 - clipped
+    a, b = map(_fit, pair, others)
+    low, high = sorted((a.spread, b.spread))
+    if low > _MAX_COPY_SPREAD:  # neither was made straight from the other
+        return _more_detailed(first, second)
+    if low < min(_MAX_ALIGNED_SOURCE_SPREAD, _CLEAR_RATIO * high):
+        return int(b.spread < a.spread)
+    if abs(a.outliers - b.outliers) > _MIN_OUTLIER_GAP:
+        return int(b.outliers > a.outliers)
+    # They hold the same, so the one with the finer steps has them in vain.
+    one, other = (0 if file.steps is None else file.steps.sum() for file in pair)
+    return None if one == other else int(other > one)
+
+
+def _turned_like(image: Image.Image, model: Image.Image) -> Image.Image:
+    small, wanted = (
+        one.getchannel(0).resize((48, 48), Image.Resampling.BOX) for one in (image, model)
+    )
+
+    def likeness(turn: Image.Transpose | None) -> float:
+        turned = np.array(small if turn is None else small.transpose(turn))
+        return float(cv2.matchTemplate(turned, np.array(wanted), cv2.TM_CCOEFF_NORMED)[0, 0])
+
+    best = max([None, *Image.Transpose], key=likeness)
+    return image if best is None else image.transpose(best)
+
+
+def _window(image: Image.Image, size: tuple[int, int]) -> Floats:
+    """The middle of `image` at that size, in whole blocks, with 0 for middle grey."""
+    sides = np.minimum(size, _WINDOW) // 8 * 8
+    corner = (size - sides) // 16 * 8
+    box = np.array([corner, corner + sides]) * image.size / size
+    part = image.resize(sides.tolist(), Image.Resampling.LANCZOS, tuple(box.ravel().tolist()))
+    return np.asarray(part, np.float32) - 128
+
+
+def _blocks(plane: Floats) -> Floats:
+    return plane.reshape(len(plane) // 8, 8, -1, 8).swapaxes(1, 2).reshape(-1, 8, 8)
+
+
+def _fit(jpeg: Original, other: Image.Image) -> _Fit:
+    """Infinite without enough coefficients that were rounded noticeably."""
+    if jpeg.steps is None:
+        return _Fit()
+    windows = [_window(one, jpeg.image.size) for one in (jpeg.image, other)]
+    is_clipped = np.abs(np.stack(windows) @ _TO_RGB).max(axis=(0, 3)) > _CLIPPED
+    own, theirs = (window[..., 0] for window in windows)
+    theirs = _imitating(theirs, own, ~is_clipped)
+    own, theirs = (_COSINES @ _blocks(plane) @ _COSINES.T / jpeg.steps for plane in (own, theirs))
+    # Near 0, coefficients are too unevenly spread for rounding errors to be even.
+    is_live = (np.abs(own) > 1.5) & (_FREQUENCY > 0) & (jpeg.steps >= _MIN_STEP)
+    if other.width > jpeg.image.width:
+        is_live &= _FREQUENCY <= _MAX_RESIZED_FREQUENCY
+    is_sound = is_live & ~_blocks(is_clipped).any(axis=(1, 2), keepdims=True)
+    errors = np.abs(own.round() - theirs)[is_sound if is_sound.sum() > _MIN_SAMPLES else is_live]
+    if len(errors) < _MIN_SAMPLES:
+        return _Fit()
+    return _Fit(4 * float(np.median(errors)), float(np.mean(errors > 0.5)))
+
+
+def _imitating(plane: Floats, model: Floats, usable: Floats) -> Floats:
+    """`plane` under the tone curve and the filter that bring it nearest to `model`."""
+    padded = np.pad(plane, _FILTER_SIDE // 2, "reflect")
+    around = sliding_window_view(padded, (_FILTER_SIDE, _FILTER_SIDE))
+    rows, columns = (one[:: 1 + plane.size // 12_000] for one in np.nonzero(usable))
+    samples = around[rows, columns].reshape(len(rows), _FILTER_SIDE**2)
+    terms = np.column_stack([samples, np.ones(len(rows)), plane[rows, columns] ** 2 / 128])
+    normal = terms.T @ terms + np.eye(terms.shape[1])
+    *kernel, offset, bend = np.linalg.solve(normal, terms.T @ model[rows, columns])
+    filtered = cv2.filter2D(plane, -1, np.reshape(kernel, (_FILTER_SIDE, _FILTER_SIDE)))
+    return np.asarray(filtered + offset + bend * plane**2 / 128)
+
+
+def _more_clipped(first: Image.Image, second: Image.Image) -> int | None:
+    """The one whose brightness or contrast was raised until it lost what the other still shows."""
+    size = min(first.width, _WINDOW), min(first.height, _WINDOW)
+    samples = (np.asarray(one.resize(size, Image.Resampling.NEAREST)) for one in (first, second))
+    a, b = (
+        ((one[::2, ::2] - np.float32(128)) @ _TO_RGB).ravel().clip(-128, 127) for one in samples
+    )
+    usable = np.maximum(np.abs(a), np.abs(b)) < _CLIPPED
+    if usable.sum() < _MIN_SAMPLES or min(a[usable].std(), b[usable].std()) < 1:
+        return None
+    gain = b[usable].std() / a[usable].std()
+    offset = b[usable].mean() - gain * a[usable].mean()
+    if 128 * abs(gain - 1) + abs(offset) < _MIN_TONE_CHANGE:
+        return None
+    unclipped = (b - offset) / gain, gain * a + offset
+    lost = [np.mean(np.abs(one) > _FAR_BEYOND_CLIPPED) for one in unclipped]
+    return int(lost[1] > lost[0]) if max(lost) > _MIN_LOST_SHARE + 3 * min(lost) else None
+
+
+def _more_detailed(*pair: Original) -> int | None:
+    """A coarse step on the way has left most coefficients at 0, whatever the last step was."""
+    floor = np.max([np.full((8, 8), 4), *(one.steps for one in pair if one.steps is not None)], 0)
+    planes = (_window(one.image, one.image.size)[..., 0] for one in pair)
+    a, b = (np.sum(np.abs(_COSINES @ _blocks(one) @ _COSINES.T) > floor / 2) for one in planes)
+    return int(b > a) if min(a, b) < _CLEAR_RATIO * max(a, b) else None
+
+
+def _is_enlarged(small: tuple[Original, Image.Image], large: tuple[Original, Image.Image]) -> bool:
+    """Each is a file, and the other one turned to face it. In doubt the larger is the source."""
+    back = _fit(*small).spread
+    if back < _MAX_SOURCE_SPREAD:
+        return True
+    forth = _fit(*large).spread
+    if forth < _ROUNDING_SPREADS[0]:
+        return False
+    is_mere_rounding = forth < _ROUNDING_SPREADS[1]
+    if back < np.inf:
+        return is_mere_rounding or (back < 1 and forth < _MAX_COPY_SPREAD)
+    limit = _MAX_ROUNDED_DETAIL if is_mere_rounding else _MAX_ENLARGED_DETAIL
+    return _detail_beyond(small[1], small[0].image) < limit
+
+
+def _detail_beyond(large: Image.Image, small: Image.Image) -> float:
+    """What only `large` can hold, as a share of the finest detail that both can."""
+    plane = _window(large, large.size)[..., 0]
+    taper = np.outer(np.hanning(plane.shape[0]), np.hanning(plane.shape[1]))
+    power = cv2.dct((plane - plane.mean()) * taper) ** 2
+    rows, columns = np.ogrid[: len(power), : power.shape[1]]
+    # 1 is the highest frequency of the small picture.
+    frequency = np.maximum(rows / len(power), columns / power.shape[1]) * large.width / small.width
+    beyond, within = (frequency > 1.15) & (frequency < 1.6), (frequency > 0.5) & (frequency < 0.9)
+    return float(power[beyond].mean() / (power[within].mean() + 1e-9)) if beyond.any() else np.inf
