@@ -46,7 +46,7 @@ def make_look_alikes(originals, folder, rng):
             burst(Image.open(original).convert("RGB"), rng)
         )
     lettering = np.random.default_rng(8)
-    for original in originals[1::16]:
+    for original in originals[3::16]:
         kinds["two captions"].append(
             edits.captioned(Image.open(original).convert("RGB"), lettering)
         )

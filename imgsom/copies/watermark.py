@@ -47,10 +47,10 @@ _MAX_SOLID_IN_BLOCK = 0.04
 # Text on both sides. A lead is the share of a patch's detail by which one picture is ahead.
 _STROKE_SIGMA = 0.8
 _MIN_STROKE_CONTRAST = 12
-_MIN_TWO_TEXTS_SCORE = 0.005
+_MIN_TWO_TEXTS_SCORE = 0.012
 _PATCH_GAP = np.ones((9, 21), np.uint8)
 _MIN_PATCH_PIXELS = 80
-_MIN_PATCH_LEAD = 0.12
+_MIN_PATCH_LEAD = 0.1
 
 
 def page_background(grey: Plane) -> int | None:
