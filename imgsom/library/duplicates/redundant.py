@@ -79,8 +79,8 @@ def find_redundant(
 def claims(context: Context, keep: tuple[bytes, ...], accept: str | None) -> dict[str, list[Claim]]:
     """By path, the grounds on which each file may go. Any one of them will do.
 
-    Kept files are protected, so they have none. The keeper that `accept` picks may have been given
-    up for an edited copy; then it comes after its twins, and its own keeper ends the chain.
+    A keeper is never listed itself: the user's own are protected or lie in `keep`, and a suggested
+    one is neither given up in any group nor spare in its own.
     """
     database = context.catalogue.database
     suggested = find_reviews(context, with_copies=verdicts.any_copy_given_up(database))
@@ -89,8 +89,7 @@ def claims(context: Context, keep: tuple[bytes, ...], accept: str | None) -> dic
         for claim in (*review.claims, *_unseen_claims(review, keep, accept)):
             if not lies_in(claim.file, keep):
                 found[claim.file.id].append(claim)
-    ordered = sorted(found.values(), key=lambda ones: any(c.file.twins for c in ones))
-    return {ones[0].file.photo.path: ones for ones in ordered}
+    return {ones[0].file.photo.path: ones for ones in found.values()}
 
 
 def _unseen_claims(review: Review, keep: tuple[bytes, ...], accept: str | None) -> list[Claim]:

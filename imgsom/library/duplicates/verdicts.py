@@ -106,6 +106,10 @@ class Standing:
         unsure = [one for one in self._unsure if told_apart.isdisjoint(("identical", one.kind))]
         return [one for one in own if one.verdict in _PROTECTING] + unsure
 
+    def is_given_up_for_a_copy(self, file: Member) -> bool:
+        verdict = self.latest(file, "copy")
+        return verdict is not None and verdict.verdict == "remove"
+
     def latest(self, file: Member, kind: Kind) -> Verdict | None:
         own = [one for one in self.held.get(file.id, ()) if one.kind == kind]
         decisive = (one for one in reversed(own) if one.verdict in ("keep", "remove", "dismissed"))
@@ -123,6 +127,8 @@ def _judge(review: Review, said: Said) -> Review:
     members = review.members
     if kind == "copy":
         members = [_shown_twin(member, standings[member.digest]) for member in members]
+    else:  # never suggest keeping a file that is on the list for an edited copy
+        members = sorted(members, key=standings[members[0].digest].is_given_up_for_a_copy)
     keepers: dict[bytes, list[Member]] = defaultdict(list)
     own: dict[int, Verdict] = {}
     for member in members:
@@ -157,9 +163,9 @@ def _judge(review: Review, said: Said) -> Review:
     if status == "dismissed":
         kept = members
     kept_ids = {m.id for m in kept}
-    reason = review.reason
-    if kept[0].digest != members[0].digest or (kind == "identical" and kept[0] is not members[0]):
-        reason = "you chose it" if chosen else "you kept it before"
+    reason, suggested = review.reason, review.members[0]
+    if kept[0].digest != suggested.digest or (kind == "identical" and kept[0] is not suggested):
+        reason = "you chose it" if chosen else "it follows from your other decisions"
     return replace(
         review,
         members=kept + [m for m in members if m.id not in kept_ids],

@@ -107,8 +107,13 @@ def _is_certain(file: Candidate, donor: _Donor) -> bool:
 
 
 def _is_newer(path: str, than: float) -> bool:
-    """Whether the file was created after that time. Linux gives a freed inode to the next file."""
-    statx = getattr(ctypes.CDLL(None), "statx", None) if sys.platform == "linux" else None
+    """Whether it was created after that time. ext4 and FAT give a freed inode to the next file."""
+    if sys.platform != "linux":
+        with suppress(OSError):
+            found = os.stat(path)
+            return float(getattr(found, "st_birthtime", found.st_ctime)) > than
+        return False
+    statx = getattr(ctypes.CDLL(None), "statx", None)
     status = ctypes.create_string_buffer(_STATX.size)
     if statx is None or statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, status):
         return False

@@ -39,7 +39,7 @@ class DuplicateFile:
     keep: bool
     """By the user's choice, or else as a suggestion."""
     spare: bool
-    """The user gave it up, and nothing protects it."""
+    """The user gave it up, in this group or another, and nothing protects it."""
     locked: bool
     """Another group protects it."""
     stays: str | None
@@ -178,7 +178,8 @@ def groups(
     if at in ordered:
         offset = len(keys.intersection(ordered[: ordered.index(at)]))
     chosen = [review for review in reviews if review.key in keys]
-    shown = list(map(_shown, with_companions_now(chosen[offset : offset + limit])))
+    spare = _spare(everything)
+    shown = [_shown(one, spare) for one in with_companions_now(chosen[offset : offset + limit])]
     return Json(DuplicateGroups(len(chosen), offset, shown, _tallies(everything)))
 
 
@@ -241,7 +242,8 @@ def group(
     limit: Limit = _FILES_AT_ONCE,
 ) -> Json:
     """One group, with a page of its files."""
-    return Json(_shown(_named(service.library.reviews(suggested), key), offset, limit))
+    reviews = service.library.reviews(suggested)
+    return Json(_shown(_named(reviews, key), _spare(reviews), offset, limit))
 
 
 @router.put("/api/duplicates/{key}", response_model=Decided, responses=LATER)
@@ -256,7 +258,7 @@ def decide(service: Served, suggested: Suggested, key: Key, decision: Decision) 
         raise HTTPException(409, "this group has changed since it was shown; look at it again")
     action = library.decide(review, decision.status, keep=decision.keep, release=decision.release)
     reviews = library.reviews(suggested)
-    return Json(Decided(_shown(_named(reviews, key)), _tallies(reviews), action))
+    return Json(Decided(_shown(_named(reviews, key), _spare(reviews)), _tallies(reviews), action))
 
 
 @router.get("/api/overlaps", response_model=list[Overlap])
@@ -276,9 +278,15 @@ def _named(reviews: list[Review], key: str) -> Review:
     raise NotFoundError("this group has changed or is gone; reload the page")
 
 
-def _shown(review: Review, offset: int = 0, limit: int = _FILES_AT_ONCE) -> DuplicateGroup:
+def _spare(reviews: list[Review]) -> set[int]:
+    return {claim.file.id for review in reviews for claim in review.claims}
+
+
+def _shown(
+    review: Review, spare: set[int], offset: int = 0, limit: int = _FILES_AT_ONCE
+) -> DuplicateGroup:
     members = review.members[offset : offset + limit]
-    kept, spare = [one.id for one in review.kept], {claim.file.id for claim in review.claims}
+    kept = [one.id for one in review.kept]
 
     def file(member: Member, card: Card) -> DuplicateFile:
         return DuplicateFile(

@@ -5,6 +5,9 @@ import pytest
 
 from imgsom.errors import InputError
 from imgsom.library import OutdatedError
+from tests.systems import WINDOWS
+
+needs_birth_times = pytest.mark.skipif(WINDOWS, reason="Wine keeps no time of creation")
 
 
 def test_keeping_a_file_among_its_twins_protects_it_among_its_copies(shelf):
@@ -75,6 +78,7 @@ def test_a_backup_does_not_take_the_place_of_a_keeper_that_is_gone(shelf):
     assert shelf.listed(accept="identical") == []
 
 
+@needs_birth_times
 def test_keep_follows_a_copying_move_and_remove_only_a_rename(shelf):
     renamed, copied, kept = (shelf.save(f"{name}.jpg") for name in "abc")
     shelf.index()
@@ -88,6 +92,7 @@ def test_keep_follows_a_copying_move_and_remove_only_a_rename(shelf):
     assert shelf.path("new/c.jpg") not in shelf.listed(accept="identical")
 
 
+@needs_birth_times
 def test_a_new_file_that_gets_a_deleted_ones_inode_is_not_given_up(shelf):
     kept = shelf.save("a.jpg")
     spare = shutil.copy2(kept, shelf.path("b.jpg"))

@@ -11,7 +11,7 @@ from imgsom import load_image
 from imgsom.errors import InputError, NotFoundError
 from imgsom.library import Group
 from imgsom.library.duplicates import edited, redundant
-from tests.systems import WINDOWS, allowed, needs_links
+from tests.systems import CAN_LINK, WINDOWS, allowed, needs_links
 
 
 def test_identical_files_and_copies_are_kept_apart_with_the_keeper_first(shelf):
@@ -108,7 +108,9 @@ def test_copies_are_redundant_only_once_confirmed(shelf):
         small
     )
     library.decide(shelf.review("copy"), "confirmed", keep=shelf.review("copy").members[1].photo.id)
-    assert library.redundant(accept="identical").paths == [twin, large]
+    # The twin was not shown, so it stays, and its group now suggests it.
+    assert library.redundant(accept="identical").paths == [large]
+    assert library.duplicates()[0].paths == [twin, large]
     library.decide(shelf.review("copy"), "open")
     assert library.redundant(accept="identical").paths == [twin]
 
@@ -247,14 +249,15 @@ def test_a_file_that_links_lead_to_is_not_listed(shelf):
     assert shelf.index().redundant(accept="identical").paths == [loose]
 
 
-@needs_links
 def test_between_finds_what_is_on_both_sides(shelf):
     train, test = shelf.path("train"), shelf.path("train-test")
     same = [shelf.save("train/a.jpg"), shelf.save("train-test/a.jpg")]
     shelf.save("elsewhere/a.jpg")
     resized = [shelf.save("train/b.jpg", "rocket", 2), shelf.save("train-test/b.jpg", "rocket")]
     shelf.save("train/c.jpg", "chelsea"), shelf.save("train/d.jpg", "chelsea", 2)
-    os.symlink(linked := shelf.save("train/e.jpg", "camera"), shelf.path("train-test/e.jpg"))
+    (os.symlink if CAN_LINK else os.link)(
+        linked := shelf.save("train/e.jpg", "camera"), shelf.path("train-test/e.jpg")
+    )
     assert shelf.index().duplicates(between=(train, test)) == [
         Group("identical", same),
         Group("identical", [linked, shelf.path("train-test/e.jpg")]),

@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from tests.copies.scenes import photo
+from tests.systems import WINDOWS
 
 FOLDERS = ("main/a", "main/b", "backup/a", "backup/b", "main/x.photoslibrary/originals")
 
@@ -246,6 +247,7 @@ class World:
                 file.sidecar in (None, sidecar, *(one.sidecar for one in keepers))
                 for sidecar, keepers in grounds
             ), "its sidecar would be lost"
+            assert any(one in staying for _, keepers in grounds for one in keepers)
             assert any(one.scene == file.scene for one in staying), "the picture would be lost"
         self.listed_ever += len(listed)
         return paths
@@ -268,6 +270,7 @@ STEPS = {
 }
 
 
+@pytest.mark.skipif(WINDOWS, reason="Wine reuses file ids and keeps no time of creation")
 @pytest.mark.parametrize("seed", range(int(os.environ.get("IMGSOM_TEST_WALKS", "6"))))
 def test_only_what_the_user_gave_up_is_ever_listed(shelf, seed):
     world = World(shelf, seed)
