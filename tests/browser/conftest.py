@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -12,47 +13,49 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")
-def chromium():
+def _window():
+    """One for all tests, since a new window costs Chromium more than most tests do."""
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
     if path is None:
         pytest.skip("there is no Chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        context = playwright.chromium.launch(executable_path=path).new_context(
+            viewport={"width": 1280, "height": 800},
+            locale="en-GB",
+            permissions=["clipboard-read", "clipboard-write"],
+        )
+        yield context.new_page()  # a blank tab, which keeps the window open
 
 
 @pytest.fixture
-def new_page(chromium):
-    """Makes pages. An error in the console, or a request to another host, fails the test."""
-    pages = []
+def page(_window):
+    """A tab with nothing stored. An error in the console, or a request to another host, fails."""
+    page = _window.context.new_page()
+    page.set_default_timeout(30_000)
+    page.faults = []
+    origins = set()
 
-    def make(**options):
-        options = {"viewport": {"width": 1280, "height": 800}, "locale": "en-GB"} | options
-        context = chromium.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
-        page = context.new_page()
-        page.set_default_timeout(30_000)
-        page.faults = []
+    def on_console(line):
+        if line.type == "error":
+            page.faults.append(f"{line.location['url']} {line.text}")
 
-        def on_console(line):
-            if line.type == "error":
-                page.faults.append(f"{line.location['url']} {line.text}")
+    def on_request(request):
+        if origin := re.match(r"http://127.0.0.1:\d+", request.url):
+            origins.add(origin[0])
+        elif not request.url.startswith(("blob:", "data:")):
+            page.faults.append(request.url)
 
-        page.on("console", on_console)
-        page.on("pageerror", lambda error: page.faults.append(error.stack))
-        home = ("http://127.0.0.1:", "blob:", "data:")
-        page.on("request", lambda one: one.url.startswith(home) or page.faults.append(one.url))
-        pages.append(page)
-        return page
-
-    yield make
-    faults = [fault for page in pages for fault in page.faults]
-    for page in pages:
-        page.context.close()
+    page.on("console", on_console)
+    page.on("pageerror", lambda error: page.faults.append(error.stack))
+    page.on("request", on_request)
+    yield page
+    faults = list(page.faults)
+    page.close()
+    session = _window.context.new_cdp_session(_window)
+    for origin in origins:
+        stored = {"origin": origin, "storageTypes": "cookies,local_storage,indexeddb"}
+        session.send("Storage.clearDataForOrigin", stored)
     assert faults == []
-
-
-@pytest.fixture
-def page(new_page):
-    return new_page()
 
 
 @pytest.fixture(scope="package")
@@ -69,8 +72,7 @@ def empty(_spare_server, page):
     """A server with no photos, and a `home` folder of its own. Both are emptied after the test."""
     server, client = _spare_server, _spare_server.client
     yield server
-    for one in page.context.pages:
-        one.goto("about:blank")  # or it would ask for photos that are going
+    page.goto("about:blank")  # or it would ask for photos that are going
     info = client.get("/api/library").json()
     for folder in [*(root["path"] for root in info["roots"]), info["uploads_folder"]]:
         client.post("/api/remove", json={"folder": folder})

@@ -84,6 +84,7 @@ def downloaded(page, button):
 def touch(page, *moves):
     """Each move has a point for each finger."""
     session = page.context.new_cdp_session(page)
+    session.send("Emulation.setTouchEmulationEnabled", {"enabled": True, "maxTouchPoints": 2})
     kinds = ["touchStart", *["touchMove"] * (len(moves) - 1), "touchEnd"]
     for kind, fingers in zip(kinds, [*moves, []], strict=True):
         points = [{"x": x, "y": y} for x, y in fingers]

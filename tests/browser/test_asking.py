@@ -34,8 +34,8 @@ def shows(page, expected):
 
 
 @pytest.mark.parametrize(("width", "height", "rows"), [(1280, 800, 4), (360, 740, 2)])
-def test_results_come_in_rank_order_and_get_the_room(new_page, server, width, height, rows):
-    page = new_page(viewport={"width": width, "height": height})
+def test_results_come_in_rank_order_and_get_the_room(page, server, width, height, rows):
+    page.set_viewport_size({"width": width, "height": height})
     similar = f"images/{server.photos['beach-00.jpg']['id']}/similar"
     open_photo(page, server, "beach-00.jpg")
     shows(page, answered(server, similar))
@@ -66,8 +66,7 @@ def test_an_outside_picture_in_any_format_anywhere(page, server, event, path):
     assert server.client.get("/api/status").json()["photos"] == 60
 
 
-def test_a_region_by_mouse_and_by_a_tall_drag_of_a_finger(new_page, server):
-    page = new_page(has_touch=True)
+def test_a_region_by_mouse_and_by_a_tall_drag_of_a_finger(page, server):
     open_photo(page, server, "beach-00.jpg")
     nearest_are(page, {"beach"})
     drag_on(page, "#picture", (0.05, 0.02), (0.95, 0.38))

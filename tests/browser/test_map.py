@@ -102,8 +102,7 @@ def test_a_year_lights_up_its_photos_with_one_click_and_narrows_every_search(pag
     expect(page.locator("#photos-count")).to_have_text("60 photos")
 
 
-def test_zooming_by_wheel_keyboard_and_pinch(new_page, server):
-    page = new_page(has_touch=True)
+def test_zooming_by_wheel_keyboard_and_pinch(page, server):
     visit(page, server)
     map_is_drawn(page)
     page.mouse.move(600, 400)

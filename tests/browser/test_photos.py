@@ -134,8 +134,7 @@ def test_the_same_photos_stay_in_view_when_others_arrive_above_them(page, server
     assert watched.bounding_box()["y"] == top
 
 
-def test_the_viewer_steps_by_key_and_swipe_and_back_closes_it(new_page, server):
-    page = new_page(has_touch=True)
+def test_the_viewer_steps_by_key_and_swipe_and_back_closes_it(page, server):
     ordered, title = sorted(server.photos), page.locator("#viewer-title")
     visit(page, server, "order=name", "/photos")
     card(page, ordered[0]).get_by_role("link").click()

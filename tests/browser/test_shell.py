@@ -128,8 +128,9 @@ VIEWS = [
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 360), ("dark", 1280)])
-def test_every_view_fits_and_has_no_accessibility_fault(new_page, server, scheme, width):
-    page = new_page(color_scheme=scheme, viewport={"width": width, "height": 760})
+def test_every_view_fits_and_has_no_accessibility_fault(page, server, scheme, width):
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 760})
 
     def check():
         expect(page.locator("#results")).not_to_have_attribute("aria-busy", "true")
