@@ -42,7 +42,7 @@ async function exchange(address, options, read) {
   throw new ApiError(problem.detail ?? `the server answered ${response.status}`, response.status);
 }
 
-/** `body` is FormData, or a value to send as JSON. Resolves to JSON, or to a Blob for a picture. */
+/** `body` is FormData, or a value to send as JSON. Resolves to JSON, text, or a picture's Blob. */
 export async function send(method, path, parameters, body, signal) {
   const token = unstoredToken ?? recall("localStorage", "token");
   const headers = { Prefer: "respond-async", ...bearer(token) };
@@ -52,9 +52,9 @@ export async function send(method, path, parameters, body, signal) {
   }
   const read = (response) => {
     if (response.status === 202) return undefined;
-    return response.headers.get("Content-Type") === "image/jpeg"
-      ? response.blob()
-      : response.json();
+    const type = response.headers.get("Content-Type") ?? "";
+    if (type.startsWith("text/plain")) return response.text();
+    return type === "image/jpeg" ? response.blob() : response.json();
   };
   try {
     for (;;) {

@@ -9,15 +9,19 @@ import { selectAll } from "./selection.js";
 const standIns = (count) =>
   count > 0 && `An identical file stands in for ${counted(count, "photo")} out of reach.`;
 
-/** Call it in the click itself: Safari allows no later write. `ids` may be a promise of them. */
-export function copyPaths(ids) {
-  const reply = Promise.resolve(ids).then((ids) => post("/api/selection/paths", { ids }));
-  const text = reply.then(({ paths }) => pathLines(paths));
+/** Call it in the click itself: Safari allows no later write. `text` is a promise of the string. */
+export function copyText(text) {
   const blob = text.then((lines) => new Blob([lines], { type: "text/plain" }));
   // There is no clipboard API on plain HTTP from another machine, as with a NAS.
   const written =
     navigator.clipboard?.write([new ClipboardItem({ "text/plain": blob })]) ?? Promise.reject();
-  Promise.all([reply, blob, written.catch(() => text.then(copyBySelecting))]).then(([found]) => {
+  return Promise.all([blob, written.catch(() => text.then(copyBySelecting))]);
+}
+
+/** Call it in the click, as `copyText`. `ids` may be a promise of them. */
+export function copyPaths(ids) {
+  const reply = Promise.resolve(ids).then((ids) => post("/api/selection/paths", { ids }));
+  Promise.all([reply, copyText(reply.then(({ paths }) => pathLines(paths)))]).then(([found]) => {
     const away = found.out_of_reach > 0 && `Out of reach now: ${number(found.out_of_reach)}.`;
     const parts = [
       `Copied ${counted(found.paths.length, "path")}.`,

@@ -4,6 +4,7 @@ import { fileForm, post } from "./api.js";
 
 // Each kind has its own limit, since every stroke of a sketch is kept.
 const MOST_KEPT = { picture: 40, sketch: 200 };
+const LARGE_SIDE = 2048;
 const inMemory = new Map();
 let database;
 let shown = { key: null };
@@ -68,6 +69,13 @@ export async function preview(key, signal) {
     shown = { key, path: file.name, thumbnail: address, large: address, width, height };
   }
   return shown;
+}
+
+/** For a photo shown at `share` of its size. Only a magnified large picture needs the original. */
+export function addressesFor({ width, height, thumbnail, large, full }, share, isZoomed) {
+  const needsOriginal =
+    full && isZoomed && Math.max(width, height) * Math.min(share, 1) > LARGE_SIDE;
+  return [thumbnail, large, ...(needsOriginal ? [full] : [])];
 }
 
 /** Show each of `addresses` in turn, from the small stored picture to the sharpest. */

@@ -24,6 +24,9 @@ export const state = {
   /** Ids, in the order in which they were selected. Replaced on each change. */
   selection: new Set(),
   uploads: [],
+  /** The groups of duplicates under review, and the library's totals. */
+  review: null,
+  tallies: null,
   /** The list of photos that the viewer steps through. */
   list: null,
   /** The mosaic on show, whether its tiles in view have come, and the photos ringed on it. */

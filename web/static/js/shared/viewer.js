@@ -6,7 +6,7 @@ import { ARROWS, byId, element, fill, icon, iconButton, isField, onClick, say } 
 import { dateOf, exposureOf, fileName, folderOf, number, plain, sizeOf } from "./format.js";
 import { copyPaths } from "./hand_over.js";
 import { complain, trying } from "./notices.js";
-import { preview, sharpen } from "./pictures.js";
+import { addressesFor, preview, sharpen } from "./pictures.js";
 import { deleteUploads } from "./removal.js";
 import { FILTERS, cameFrom, go, opening, routed, without } from "./route.js";
 import { select } from "./selection.js";
@@ -14,7 +14,6 @@ import { latest, live, state, watch } from "./store.js";
 import { askForTag, retag } from "./tags.js";
 import { createZoom } from "./zoom.js";
 
-const LARGE_SIDE = 2048;
 const PAN_PIXELS = 120;
 
 export function mountViewer() {
@@ -37,14 +36,11 @@ export function mountViewer() {
     if (next) Object.assign(new Image(), { fetchPriority: "low", src: next.large });
   }, complain);
 
-  /** The original is fetched only once the large picture would be magnified. */
   function showSize(share, isZoomed) {
     if (!photo) return;
     byId("viewer-zoom").textContent = isZoomed ? "Fit" : "100%";
     byId("viewer-scale").textContent = `${Math.round(100 * share)}%`;
-    const longest = Math.max(photo.width, photo.height);
-    const needsOriginal = photo.full && isZoomed && longest * Math.min(share, 1) > LARGE_SIDE;
-    const addresses = [photo.thumbnail, photo.large, ...(needsOriginal ? [photo.full] : [])];
+    const addresses = addressesFor(photo, share, isZoomed);
     if (wanted?.startsWith(addresses.join())) return;
     wanted = addresses.join();
     showPictures(addresses);

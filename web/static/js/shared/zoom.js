@@ -102,6 +102,13 @@ export function createZoom(frame, image, { changed, swiped }) {
     pan,
     zoomBy,
     toggle,
+    /** For linking frames. The magnification is of the fitted size, so that sizes may differ. */
+    view: () => ({ magnified: zoomed && zoomed / fitted(), centre }),
+    follow(view) {
+      zoomed = view.magnified && view.magnified * fitted();
+      centre = view.centre;
+      draw();
+    },
     fit: () => (zoomed = null),
     setSize(width, height) {
       size = [width, height];
