@@ -15,12 +15,14 @@ from imgsom.errors import ImageError
 from imgsom.images.exif import Directory, first_directory
 from imgsom.images.limits import Budget
 from imgsom.images.metadata import Metadata
+from imgsom.images.picture import LONGEST_SIDE
 from imgsom.images.readers import jpeg
 from imgsom.images.readers.jpeg_markers import read_header
 from imgsom.images.readers.raw_containers import is_truncated, pictures_in, read_metadata
 from imgsom.images.readers.source import Source, turned
 
 _SMALLEST_PREVIEW = 640
+_WHOLE_SHARE = 0.95  # a full-size preview lacks the sensor's margins
 # When the sensor's data cannot be unpacked.
 _SMALLEST_LAST_RESORT = 256
 _COLOUR_FILTER_ARRAY, _LINEAR_RAW = 32803, 34892
@@ -94,16 +96,23 @@ def _preview_or_develop(raw: Any, data: bytes, budget: Budget) -> Source:
         thumb = raw.extract_thumb()
         is_jpeg = thumb.format == rawpy.ThumbFormat.JPEG
         preview = jpeg.read(thumb.data, budget) if is_jpeg else _from_array(thumb.data)
-    if preview and max(preview.size) >= max(_SMALLEST_PREVIEW, budget.longest // 2):
+    # Only a view at 100% is worth every pixel of the sensor.
+    side = max(raw.sizes.width, raw.sizes.height)
+    is_whole = budget.longest >= side > LONGEST_SIDE
+    enough = _WHOLE_SHARE * side if is_whole else budget.longest // 2
+    if preview and max(preview.size) >= max(_SMALLEST_PREVIEW, enough):
         return preview
 
     is_full_colour = data.startswith(b"FOVb") or any(
         _holds(d, _LINEAR_RAW) for d in pictures_in(data)
     )
-    bytes_per_pixel = _FULL_COLOUR_BYTES_PER_PIXEL if is_full_colour else _MOSAIC_BYTES_PER_PIXEL
+    bytes_per_pixel = (
+        _FULL_COLOUR_BYTES_PER_PIXEL if is_full_colour or is_whole else _MOSAIC_BYTES_PER_PIXEL
+    )
     budget.admit((raw.sizes.raw_width, raw.sizes.raw_height), bytes_per_pixel)
     try:
-        developed = _from_array(raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0))
+        pixels = raw.postprocess(half_size=not is_whole, use_camera_wb=True, user_flip=0)
+        developed = _from_array(pixels)
     except rawpy.LibRawError as error:
         preview = _search_for_preview(data, budget) or preview
         if preview and max(preview.size) >= _SMALLEST_LAST_RESORT:

@@ -185,11 +185,11 @@ class _Walk:
             entry.name[:1] == b"." and not stub_for(os.fsdecode(entry.name)) for entry in entries
         ):
             # A bare mount point is another folder than the one that was mounted on it.
-            if row is not None and row.place[:2] != place[:2]:
-                self.unreachable[path] = _NOT_MOUNTED
-                return False
-            if row is not None and row.place.fingerprint not in (None, place.fingerprint):
-                self.unreachable[path] = _EXCHANGED
+            then = place if row is None else row.place
+            is_another = then[:2] != place[:2]
+            is_blank_card = then.fingerprint not in (None, place.fingerprint)
+            if (is_another or is_blank_card) and self.catalogue.count(path):
+                self.unreachable[path] = _NOT_MOUNTED if is_another else _EXCHANGED
                 return False
         elif (
             may_be_a_drive

@@ -135,3 +135,10 @@ def test_an_early_cameras_only_date_is_read_without_unpacking(without_unpacking)
     }
     facts = decode(tiff.file(small | tags | {330: (LONG, [tiff.directory(mosaic)])})).facts
     assert (facts.format, facts.taken) == ("RAW", TAKEN)
+
+
+def test_a_view_at_full_size_has_every_pixel_of_the_sensor(shared_data):
+    data = (shared_data / "formats/raw/colorchart.dng").read_bytes()
+    facts = decode(data).facts
+    whole = decode(data, longest=max(facts.width, facts.height)).picture
+    assert whole.shape == (facts.height, facts.width, 3)

@@ -215,3 +215,10 @@ def test_an_empty_string_is_no_path(library, photos, monkeypatch):
         with pytest.raises(imgsom.InputError, match="not a path"):
             call("")
     assert len(os.listdir()) == len(library) == 2
+
+
+def test_a_copied_library_does_not_take_its_empty_uploads_for_a_lost_drive(library, tmp_path):
+    library.index()
+    library.close()
+    with imgsom.Library(shutil.copytree(library.folder, tmp_path / "copy")) as copy:
+        assert copy.index().offline_folders == []
