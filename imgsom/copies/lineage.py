@@ -29,6 +29,7 @@ _FREQUENCY = np.add.outer(np.arange(8), np.arange(8))
 _TO_RGB = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]], np.float32)
 _MAX_RESIZED_FREQUENCY = 3  # above it, much depends on how the picture was resampled
 _SMALLEST_SIDE = 16
+_METHODS = Image.Resampling.LANCZOS, Image.Resampling.BICUBIC, Image.Resampling.BILINEAR
 _FILTER_SIDE = 7
 _MIN_SAMPLES = 40
 _MIN_STEP = 2
@@ -115,12 +116,14 @@ def _turned_like(image: Image.Image, model: Image.Image) -> Image.Image:
     return image if best is None else image.transpose(best)
 
 
-def _window(image: Image.Image, size: tuple[int, int]) -> Floats:
+def _window(
+    image: Image.Image, size: tuple[int, int], method: Image.Resampling = _METHODS[0]
+) -> Floats:
     """The middle of `image` at that size, in whole blocks, with 0 for middle grey."""
     sides = np.minimum(size, _WINDOW) // 8 * 8
     corner = (size - sides) // 16 * 8
     box = np.array([corner, corner + sides]) * image.size / size
-    part = image.resize(sides.tolist(), Image.Resampling.LANCZOS, tuple(box.ravel().tolist()))
+    part = image.resize(sides.tolist(), method, tuple(box.ravel().tolist()))
     return np.asarray(part, np.float32) - 128
 
 
@@ -200,16 +203,21 @@ def _is_enlarged(small: tuple[Original, Image.Image], large: tuple[Original, Ima
     if back < np.inf:
         return is_mere_rounding or (back < 1 and forth < _MAX_COPY_SPREAD)
     limit = _MAX_ROUNDED_DETAIL if is_mere_rounding else _MAX_ENLARGED_DETAIL
-    return _detail_beyond(small[1], small[0].image) < limit
+    return min(_detail_beyond(small[1], small[0].image, one) for one in _METHODS) < limit
 
 
-def _detail_beyond(large: Image.Image, small: Image.Image) -> float:
-    """What only `large` can hold, as a share of the finest detail that both can."""
+def _detail_beyond(large: Image.Image, small: Image.Image, method: Image.Resampling) -> float:
+    """What `large` holds beyond an enlargement, as a share of the finest detail that both can."""
     plane = _window(large, large.size)[..., 0]
     taper = np.outer(np.hanning(plane.shape[0]), np.hanning(plane.shape[1]))
-    power = cv2.dct((plane - plane.mean()) * taper) ** 2
+    extra = plane - _window(small, large.size, method)[..., 0]
+    power, unexplained = (cv2.dct((one - one.mean()) * taper) ** 2 for one in (plane, extra))
     rows, columns = np.ogrid[: len(power), : power.shape[1]]
     # 1 is the highest frequency of the small picture.
     frequency = np.maximum(rows / len(power), columns / power.shape[1]) * large.width / small.width
     beyond, within = (frequency > 1.15) & (frequency < 1.6), (frequency > 0.5) & (frequency < 0.9)
-    return float(power[beyond].mean() / (power[within].mean() + 1e-9)) if beyond.any() else np.inf
+    return (
+        float(unexplained[beyond].mean() / (power[within].mean() + 1e-9))
+        if beyond.any()
+        else np.inf
+    )

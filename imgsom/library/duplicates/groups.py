@@ -53,7 +53,7 @@ def _review(kind: Kind, members: list[Member], reason: str) -> Review:
 def _files(context: Context, contents: list[int]) -> dict[int, list[Member]]:
     """Each content's distinct files, the best to keep first."""
     rows = context.catalogue.database.rows(
-        "SELECT files.id, content, hash, inode, truncated, has_position, has_caption"
+        "SELECT files.id, content, hash, inode, ctime, truncated, has_position, has_caption"
         " FROM json_each(?) JOIN contents ON contents.id = value JOIN files ON content = value",
         [id_list(contents)],
     )
@@ -64,7 +64,7 @@ def _files(context: Context, contents: list[int]) -> dict[int, list[Member]]:
         names: dict[object, list[Member]] = defaultdict(list)
         for photo in photos:
             if facts := stored.get((photo.id, content)):
-                member = Member(photo, *facts[:2], *map(bool, facts[2:]))
+                member = Member(photo, *facts[:3], *map(bool, facts[3:]))
                 identity, member = _look_at(member, listings, manager(os.path.dirname(photo.path)))
                 names[identity].append(member)
         members = [

@@ -43,6 +43,7 @@ _NOTHING_TELLS = "nothing tells them apart"
 _FORMATS = {"HEIF": 1, "WEBP": -1, "AVIF": -1, "JXL": -1, "GIF": -2}
 _SAME_SIZE_SLACK = 0.01
 _MOST_ENLARGED = 17  # in pixels: four times on each side
+_MOST_PIXELS_READ = 110_000_000
 _MOST_RIVALS = 8
 
 
@@ -130,7 +131,10 @@ def _merits(copy: Copy, rival: Member | None, source: int | None = None) -> tupl
 def _needs_pixels(first: Copy, second: Copy) -> bool:
     """Whether knowing which came from which could change the choice."""
     one, other = first.member, second.member
-    if max(_pixels(one), _pixels(other)) > _MOST_ENLARGED * min(_pixels(one), _pixels(other)):
+    small, large = sorted((one, other), key=_pixels)
+    if _pixels(large) > min(_MOST_ENLARGED * _pixels(small), _MOST_PIXELS_READ):
+        return False
+    if large.photo.format == "HEIF" != small.photo.format:  # slow to read, and nobody's export
         return False
     outcomes = {
         _merits(first, other, source) > _merits(second, one, source)

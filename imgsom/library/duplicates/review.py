@@ -20,8 +20,9 @@ class Member:
 
     photo: Photo
     digest: bytes
-    """BLAKE3 of the file when it was indexed; likewise its `inode` then."""
+    """BLAKE3 of the file when it was indexed; likewise its `inode` and `ctime` then."""
     inode: int
+    ctime: float
     truncated: bool
     has_position: bool
     has_caption: bool

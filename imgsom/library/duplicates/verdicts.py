@@ -85,7 +85,9 @@ class Standing:
             very_same = by_inode.get((verdict.inode, verdict.mtime))
             file = by_id.get(verdict.file or 0)
             if verdict.verdict in _PROTECTING:
-                file = file or very_same
+                # One that has changed since may be a new file that got a freed inode.
+                if file is None and very_same and very_same.ctime < verdict.time:
+                    file = very_same
                 if file is None:
                     self.lost.append(verdict)
                 is_as_shown = file and (file.inode, file.photo.modified) == (

@@ -87,7 +87,7 @@ def protect_edited(
     """A kept file that is edited stays protected, though it is no longer anybody's keeper.
 
     So does one that may have been the kept file. Each edit is a file's id and content, then its
-    new content, inode and mtime. By those it is found again if its id passes to a twin.
+    new content, inode and mtime.
     """
     connection.executemany(
         "INSERT INTO verdicts SELECT DISTINCT decision, kind, keepers, action, time, ?1,"

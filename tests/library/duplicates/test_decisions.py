@@ -112,6 +112,19 @@ def test_keep_follows_through_remove_and_index(shelf):
     assert (shelf.listed(), shelf.listed(accept="identical")) == ([], [old])
 
 
+def test_a_newcomer_with_the_inode_of_a_moved_keeper_does_not_take_its_protection(shelf):
+    kept = shelf.save("a.jpg")
+    shutil.copy2(kept, shelf.path("b.jpg"))
+    shelf.index()
+    shelf.confirm("identical", kept)
+    shelf.library.remove(shelf.root)
+    moved = shutil.copy2(kept, shelf.path("elsewhere/a.jpg"))
+    os.remove(kept)
+    shutil.copy2(moved, shelf.path("new.jpg"))
+    shelf.index()
+    assert moved not in shelf.listed(accept="identical")
+
+
 def test_keep_and_overlaps_merge_a_backup(shelf, capsys):
     scenes = {"2019/a.jpg": "coffee", "2020/b.jpg": "rocket", "2020/c.jpg": "chelsea"}
     backups = [shelf.save(f"backup/{name}", scene) for name, scene in scenes.items()]
