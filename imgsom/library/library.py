@@ -171,7 +171,7 @@ class Library:
         Returns once it is safely on disk, or with None for a file that is no photo by its name.
         Raises InputError for a name or size over the limits.
         """
-        return uploads.save_upload(self._context, name, stream)
+        return uploads.save_upload(self._context.storage, name, stream)
 
     def save_upload(self, name: str, stream: BinaryIO) -> str | None:
         """`receive_upload`, for a caller who needs only the path."""

@@ -151,8 +151,6 @@ class Received:
     path: str
     is_new: bool
     """False if these bytes had been uploaded under this name before."""
-    elsewhere: bool
-    """Whether another file of the library has the same bytes."""
 
 
 @dataclass(frozen=True)

@@ -36,13 +36,13 @@ _DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d¹²³]) *(
 _SHORTEST_STEM = 8
 
 
-def save_upload(context: Context, name: str, stream: BinaryIO) -> Received | None:
+def save_upload(storage: Storage, name: str, stream: BinaryIO) -> Received | None:
     """Put `stream` on disk under the relative path `name`, and return where.
 
     None means that the file is no photo and was not kept: a video, a sidecar, a hidden file.
     Another file of the same name is never replaced.
     """
-    storage, parts = context.storage, _safe_parts(name)
+    parts = _safe_parts(name)
     start = stream.read(_CHUNK_BYTES)
     if not _is_wanted(parts, start):
         return None
@@ -56,10 +56,7 @@ def save_upload(context: Context, name: str, stream: BinaryIO) -> Received | Non
             path, is_new = _place(storage, Path(scratch), allowed, digest)
     finally:
         Path(scratch).unlink(missing_ok=True)
-    spelt = os.path.join(true_spelling(os.fspath(path.parent)), path.name)
-    content = context.catalogue.content_with(digest)
-    twins = context.catalogue.photos_showing([content]).get(content, []) if content else []
-    return Received(spelt, is_new, any(twin.path != spelt for twin in twins))
+    return Received(os.path.join(true_spelling(os.fspath(path.parent)), path.name), is_new)
 
 
 def check_uploads(context: Context) -> list[Damage]:

@@ -100,7 +100,7 @@ def test_deleting_uploads_counts_first_and_takes_only_uploads(library, photos, t
     library.save_upload("trip/broken.jpg", io.BytesIO(b"no picture"))
     library.index([photos, library.uploads])
     again = library.receive_upload("trip/a.jpg", io.BytesIO(twin.read_bytes()))
-    assert (again.is_new, again.elsewhere) == (False, True)
+    assert not again.is_new
     assert library.removal(library.uploads / "trip") == Removal(2, 2, 0)
     assert library.removal(library.uploads) == Removal(3, 3, 2)
     assert library.removal([photos, again.path]) == Removal(4, 1, 1)
