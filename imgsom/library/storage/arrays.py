@@ -38,7 +38,7 @@ class Arrays:
         self.name = folder.name if folder else secrets.token_hex(6)
         self._storage = storage
         self._loaded: dict[str, Array] = {}
-        self._mapped: dict[str, tuple[Path, tuple[int, int]]] = {}
+        self._mapped: dict[str, tuple[Path, tuple[int, int] | None]] = {}
 
     @classmethod
     def open(cls, storage: Storage, folder: Path) -> "Arrays":
@@ -109,11 +109,8 @@ class Arrays:
 
     def was_overwritten(self) -> bool:
         """Whether a mapped file has changed since. Reading one that was cut would crash."""
-        for path, stamp in list(self._mapped.values()):
-            with suppress(OSError):  # a deleted file stays mapped
-                if _stamp(path) != stamp:
-                    return True
-        return False
+        mapped = list(self._mapped.values())
+        return any(_stamp(path) not in (stamp, None) for path, stamp in mapped)
 
     def unmap(self) -> None:
         """Let go of the files, which Windows cannot delete until then. Reading maps them again."""
@@ -150,7 +147,8 @@ def load_array(path: Path, *, thorough: bool = False) -> Array:
             start = file.tell()  # on Windows, mapping moves the position
             mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             return np.ndarray(shape, dtype, mapping, start)
-    except (FileNotFoundError, NotADirectoryError) as error:
+    # On Windows, opening a file that is being deleted is not permitted.
+    except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
         raise DamagedError(f"{path} is missing") from error
     except (ValueError, TypeError) as error:
         raise DamagedError(f"{path} is damaged: {error}") from error
@@ -238,6 +236,9 @@ def _hash(file: IO[bytes], size: int) -> bytes:
     return hasher.digest()
 
 
-def _stamp(path: Path) -> tuple[int, int]:
-    status = os.stat(path)
-    return status.st_size, status.st_mtime_ns
+def _stamp(path: Path) -> tuple[int, int] | None:
+    """None for a deleted file, which stays mapped as it was."""
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_size, status.st_mtime_ns
+    return None
