@@ -14,7 +14,7 @@ import { mountSearchBox } from "./search_box.js";
 const FILTERED_PAGES = ["explore", "photos", "compare"];
 
 export const hasFilters = ({ page, status, address }) =>
-  FILTERED_PAGES.includes(page) &&
+  (FILTERED_PAGES.includes(page) || (page === "duplicates" && !address.step)) &&
   status?.photos > 0 &&
   !(page === "photos" && address.ask === "selection");
 
