@@ -18,7 +18,7 @@ from imgsom.copies.verify import Flaws, verify
 from imgsom.images import Picture
 
 # Stored signatures and verdicts of another version are made again.
-VERSION = 2
+VERSION = 3
 
 __all__ = [
     "SIDE",

@@ -46,6 +46,7 @@ _ROUNDING_SPREADS = 0.99, 1.25
 _MAX_COPY_SPREAD = 1.6
 _CLEAR_RATIO = 0.75
 _MIN_OUTLIER_GAP = 0.01
+_MAX_BLURRED_CHROMA = 0.995
 _MAX_ENLARGED_DETAIL, _MAX_ROUNDED_DETAIL = 0.01, 0.03
 
 
@@ -100,7 +101,9 @@ def find_source(first: Original, second: Original) -> int | None:
         return int(b.outliers > a.outliers)
     # They hold the same, so the one with the finer steps has them in vain.
     one, other = (0 if file.steps is None else file.steps.sum() for file in pair)
-    return None if one == other else int(other > one)
+    if one != other:
+        return int(other > one)
+    return _sharper_in_colour(first.image, others[0]) if one else None
 
 
 def _turned_like(image: Image.Image, model: Image.Image) -> Image.Image:
@@ -189,6 +192,13 @@ def _more_detailed(*pair: Original) -> int | None:
     planes = (_window(one.image, one.image.size)[..., 0] for one in pair)
     a, b = (np.sum(np.abs(_COSINES @ _blocks(one) @ _COSINES.T) > floor / 2) for one in planes)
     return int(b > a) if min(a, b) < _CLEAR_RATIO * max(a, b) else None
+
+
+def _sharper_in_colour(*pair: Image.Image) -> int | None:
+    """Saving again with the same steps keeps the luma, but resamples and so blurs the chroma."""
+    chromas = (_window(one, one.size)[..., 1:] for one in pair)
+    a, b = (sum(np.sum(np.diff(one, axis=axis) ** 2) for axis in (0, 1)) for one in chromas)
+    return int(b > a) if min(a, b) < _MAX_BLURRED_CHROMA * max(a, b) else None
 
 
 def _is_enlarged(small: tuple[Original, Image.Image], large: tuple[Original, Image.Image]) -> bool:

@@ -36,6 +36,13 @@ def test_a_smaller_file_is_the_source_only_of_its_enlargement(name):
     assert source_of(jpeg, encode(large, quality=95)) == 0
 
 
+@pytest.mark.parametrize("name", ["astronaut", "chelsea", "coffee"])
+def test_a_copy_saved_with_the_same_steps_is_told_by_its_colour(name):
+    source = encode(photo(name).resize((320, 240)))
+    copy = encode(ImageOps.mirror(opened(source)))
+    assert (source_of(source, copy), source_of(copy, source)) == (0, 1)
+
+
 @given(st.lists(st.integers(1, 70), min_size=4, max_size=4), st.integers(1, 256), st.booleans())
 def test_any_sizes_and_flat_pictures_are_taken(sides, levels, is_same_size):
     rng, sizes = np.random.default_rng(0), (sides[:2], sides[:2] if is_same_size else sides[2:])
