@@ -10,7 +10,6 @@ from fastapi import APIRouter
 from imgsom.errors import ExtractorError
 from imgsom.features import DEFAULT_EXTRACTOR, extractor_names, get_extractor
 from imgsom.library import IndexReport, Info, Library, OfflineFolder, folded
-from imgsom.server.command_line import command_for
 from imgsom.server.http.replies import Json
 from imgsom.server.routes.parameters import Limit, Offset
 from imgsom.server.routes.status import Started, started
@@ -36,8 +35,6 @@ class Summary(Info):
     upload_folders: list[UploadFolder]
     """The top level of the uploads."""
     offline_folders: list[OfflineFolder]
-    command: list[str]
-    """What to type before a subcommand and after its options, for this library."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +86,6 @@ def summary(service: Served) -> Json:
             uploads_folder=str(library.uploads),
             upload_folders=_upload_folders(library),
             offline_folders=library.offline_folders(),
-            command=list(command_for(library.folder)),
         )
     )
 

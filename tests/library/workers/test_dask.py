@@ -43,7 +43,8 @@ def start(folder, *arguments):
     """A Dask process. It prefers the packages in `folder` to the installed ones."""
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     command = [sys.executable, "-m", "dask", *arguments, *loopback]
-    return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+    environment = os.environ | {"DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL": "30s"}  # not 5 minutes
+    return subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +73,8 @@ def extra_worker(address, folder):
         try:
             yield until(lambda: client.nthreads().keys() - others).pop()
         finally:
+            # Under Wine the scheduler may not notice that a killed worker's connection has closed.
+            client.retire_workers(list(client.nthreads().keys() - others), close_workers=True)
             process.kill()
             process.wait()
             until(lambda: client.nthreads().keys() == others)

@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -7,7 +6,6 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from imgsom.server import command_line
 from imgsom.server.drives import drives
 from tests.serving import Server, finish, photos_of, put, settle
 from tests.systems import WINDOWS, needs_links
@@ -119,30 +117,3 @@ def test_drives_are_told_from_the_system_and_shares_are_not_watched(monkeypatch)
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
     found = {str(drive.path): drive.can_be_watched for drive in drives() if drive.is_the_users}
     assert found == {"/Volumes/Share": False, "/mnt/nas": False, "/run/media/me/CARD": True}
-
-
-@pytest.mark.skipif(WINDOWS, reason="needs a POSIX shell")
-@pytest.mark.parametrize("way", ["installed", "script", "module"])
-def test_the_printed_command_works_in_a_new_terminal(serve, tmp_path, monkeypatch, way):
-    library = tmp_path / "it's $my library"
-    (tmp_path / "bin").mkdir()
-    monkeypatch.delenv("UV_RUN_RECURSION_DEPTH", raising=False)
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    if way == "installed":
-        (tmp_path / "bin" / "imgsom").symlink_to(Path(sys.executable).with_name("imgsom"))
-    if way == "module":
-        monkeypatch.setattr("sysconfig.get_path", lambda name: str(tmp_path))
-    library.symlink_to(serve().app.state.service.library.folder)
-    before, after = command_line.command_for(library)
-    assert (before == "imgsom") == (way == "installed")
-    printed = subprocess.check_output(f"{before} info{after}", shell=True, cwd="/", text=True)
-    assert str(library.resolve()) in printed
-
-
-def test_powershell_gets_its_own_quotes(monkeypatch):
-    monkeypatch.setattr(command_line, "sys", SimpleNamespace(platform="win32"))
-    monkeypatch.setattr(command_line, "_program", lambda: [r"C:\Program Files\imgsom.exe"])
-    assert command_line.command_for("C:\\Bo's $x \u2019") == (
-        r"& 'C:\Program Files\imgsom.exe'",
-        " --library 'C:\\Bo''s $x \u2019\u2019'",
-    )
