@@ -8,6 +8,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config):
+    """The whole suite runs in two processes, unless `-n` says otherwise."""
+    is_whole = config.args_source == config.ArgsSource.TESTPATHS
+    is_open = getattr(config.option, "numprocesses", 0) is None
+    if is_whole and is_open and not hasattr(config, "workerinput"):
+        config.option.numprocesses, config.option.dist = 2, "loadfile"
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of public photo sets and format files, which are not part of the project."""

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import warnings
+from copy import copy
 from importlib import import_module
 from itertools import pairwise
 from typing import Annotated
@@ -52,6 +53,14 @@ for _name in _COMMANDS:
         app.command(_name)(_command)
 
 
+def _app_for(arguments: list[str]) -> typer.Typer:
+    """With only the command that is named: Typer prepares the options of all that it has."""
+    named = [one for one in app.registered_commands if [one.name] == arguments[:1]]
+    narrowed = copy(app)
+    narrowed.registered_commands = named or app.registered_commands
+    return narrowed
+
+
 def _refuse_empty(arguments: list[str]) -> None:
     """Typer takes an empty path, as from an unset shell variable, for the current folder."""
     for before, argument in pairwise(["", *arguments]):
@@ -73,7 +82,9 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         _refuse_empty(arguments)
-        status = app(arguments or ["--help"], prog_name="imgsom", standalone_mode=False)
+        status = _app_for(arguments)(
+            arguments or ["--help"], prog_name="imgsom", standalone_mode=False
+        )
     except ImgsomError as error:
         complain(str(error))
     except OSError as error:

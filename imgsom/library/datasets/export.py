@@ -80,9 +80,9 @@ def _find_places(
     """Every photo on the map that passes, by path, and the content of each."""
     slots = mosaic_of(context, photo_map)
     files = [
-        (photo.path, photo.id, photo.content)
+        file
         for run in runs(context.query.ids(where, "path"), _ROWS_AT_ONCE)
-        for photo in context.catalogue.photos(run)
+        for file in context.catalogue.files(run)
     ]
     contents = np.array([content for _, _, content in files], np.int64)
     cells = photo_map.cells_of(contents)

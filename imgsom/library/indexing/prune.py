@@ -184,9 +184,11 @@ def _forgetting(context: Context) -> Iterator[sqlite3.Connection]:
         yield connection
         # Also pictures from before an edit, whichever file they belonged to.
         connection.execute("DELETE FROM contents WHERE id NOT IN (SELECT content FROM files)")
-        _drop_empty_folders(connection)
-        if connection.total_changes == before:
+        empty = _empty_folders(connection)
+        paths = map(context.catalogue.real_path, empty.values())
+        if connection.total_changes == before and all(map(os.path.isdir, paths)):
             return
+        connection.execute(f"DELETE FROM folders WHERE id {IN_LIST}", [id_list(empty)])
         annotations.drop_forgotten(connection)
         connection.execute(NEW_REVISION)
         connection.execute(NEW_TOKEN).fetchall()
@@ -202,7 +204,7 @@ def _forgetting(context: Context) -> Iterator[sqlite3.Connection]:
     database.empty_log()
 
 
-def _drop_empty_folders(connection: sqlite3.Connection) -> None:
+def _empty_folders(connection: sqlite3.Connection) -> dict[int, bytes]:
     """Those with nothing in or below them. A scan notes again any that still exists."""
     rows = connection.execute(
         "SELECT id, path, shelf, EXISTS (SELECT 1 FROM files WHERE folder = folders.id)"
@@ -213,5 +215,4 @@ def _drop_empty_folders(connection: sqlite3.Connection) -> None:
         while is_inhabited and (path, shelf) not in needed:
             needed.add((path, shelf))
             path = os.path.dirname(path)
-    empty = [id for id, path, shelf, _ in rows if (path, shelf) not in needed]
-    connection.execute(f"DELETE FROM folders WHERE id {IN_LIST}", [id_list(empty)])
+    return {id: path for id, path, shelf, _ in rows if (path, shelf) not in needed}

@@ -235,8 +235,17 @@ class Catalogue:
             found.setdefault(photo.content, []).append(photo)
         return found
 
+    def files(self, ids: Ids) -> list[tuple[str, int, int]]:
+        """Path, id and content, in that order. Several times quicker than `photos`."""
+        rows = self.database.rows(
+            "SELECT folders.path, name, files.id, content FROM json_each(?)"
+            " CROSS JOIN files ON files.id = value JOIN folders ON folder = folders.id",
+            [id_list(ids)],
+        )
+        return [(self.text_path(folder, name), id, content) for folder, name, id, content in rows]
+
     def files_showing(self, contents: Ids) -> dict[int, list[tuple[int, str]]]:
-        """Likewise, but only their ids and paths, which is several times quicker."""
+        """As `photos_showing`, but only their ids and paths, which is several times quicker."""
         rows = self.database.rows(
             "SELECT content, files.id, folders.path, name FROM json_each(?) CROSS JOIN files"
             f" ON content = value JOIN folders ON folder = folders.id WHERE state < {MISSING}"

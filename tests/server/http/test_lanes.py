@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from starlette.requests import ClientDisconnect, Request
 
@@ -23,5 +24,6 @@ def test_a_full_lane_holds_up_no_other_and_drops_those_who_gave_up():
         await other.run(release.set)
         return await asking
 
-    first, left, patient = asyncio.run(main())
+    with ThreadPoolExecutor(1) as thread:  # Playwright leaves a loop running in the main one
+        first, left, patient = thread.submit(asyncio.run, main()).result()
     assert first is patient is True and isinstance(left, ClientDisconnect)
