@@ -75,7 +75,9 @@ def one_round(playwright, folder, seed):
         page = visit(browser, server)
         figures = {"photos": photos, "first screen, ms": page.evaluate("firstScreen")}
         clicks = []
-        for x, y in np.random.default_rng(seed).uniform((250, 250), (750, 700), (CLICKS + 1, 2)):
+        # Evenly across, since a second click on one photo would bring no new list.
+        heights = np.random.default_rng(seed).uniform(250, 700, CLICKS + 1)
+        for x, y in zip(np.linspace(250, 750, CLICKS + 1), heights, strict=True):
             page.mouse.click(x, y)
             clicks.append(page.evaluate("answered"))
             page.wait_for_timeout(150 if len(clicks) > 1 else 900)
