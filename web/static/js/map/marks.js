@@ -38,7 +38,9 @@ export function mountMarks(map) {
   }
 
   live(
-    ({ marks, address, located, mosaic }) => mosaic && [marks, address.photo, located, mosaic],
+    // A new query's marks follow it at once; drawing the old ones again would only delay them.
+    ({ marks, address, located, mosaic }) =>
+      mosaic && [marks, marks.length ? Boolean(address.photo) : address.photo, located, mosaic],
     load,
     complainOnce,
   );
