@@ -45,6 +45,17 @@ _SAME_SIZE_SLACK = 0.01
 _MOST_ENLARGED = 17  # in pixels: four times on each side
 _MOST_PIXELS_READ = 110_000_000
 _MOST_RIVALS = 8
+# Nobody does these for the look of it. Any other edit may be someone's work.
+_MERE_LOSSES = {
+    "cut short",
+    "smaller",
+    "larger",
+    "other format",
+    "no camera data",
+    "no position",
+    "no caption",
+    "saved again",
+}
 
 
 class Copy(NamedTuple):
@@ -71,6 +82,11 @@ def among_identical(member: Member) -> tuple[object, ...]:
 def why_among_identical(best: Member, second: Member) -> str:
     steps = zip(_WHY_AMONG_IDENTICAL, among_identical(best), among_identical(second), strict=True)
     return next(reason for reason, mine, theirs in steps if mine != theirs)
+
+
+def adds_nothing(member: Member) -> bool:
+    """Whether it shows just what its group's suggested keeper does, in another size or format."""
+    return _MERE_LOSSES.issuperset(member.edits)
 
 
 def rank_copies(context: Context, groups: list[list[Copy]]) -> list[tuple[list[Member], str]]:

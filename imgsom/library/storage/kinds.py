@@ -74,6 +74,8 @@ PICTURES = Kind("pictures", stage="Reading photos again")
 PREVIEWS = Kind("previews", None, "Making previews", _preview)
 COLOURS = Kind("colours", 1, "Noting colours and layouts", _palette_and_layout)
 SIGNATURES = Kind("signatures", copies.VERSION, "Preparing to compare photos", _signature)
+FOCUS = Kind("focus", 1)
+"""How well a shot of a series came out. Made from the original."""
 COMPARISONS = Kind("comparisons", copies.VERSION)
 """Whether two pictures are copies. Keyed by both their ids: see `PAIR_BASE`."""
 PAIR_BASE = 2**32
