@@ -28,3 +28,13 @@ def fits(placement: Placement, slack: float | NDArray[np.float64]) -> NDArray[np
     """
     inside = (overhang(placement) <= slack) & (scales(placement) >= SMALLEST_CROP - slack)
     return np.asarray(inside.all(axis=-1))
+
+
+def of_box(keypoints: NDArray[np.void]) -> Placement:
+    """The placement (..., 3, 3) of each picture's box in that picture."""
+    corners = keypoints["box"].reshape(*keypoints.shape, 2, 2) / keypoints["size"][..., None, :]
+    placement = np.zeros((*keypoints.shape, 3, 3))
+    placement[..., [0, 1], [0, 1]] = corners[..., 1, :] - corners[..., 0, :]
+    placement[..., :2, 2] = corners.sum(axis=-2) - 1
+    placement[..., 2, 2] = 1
+    return placement

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from imgsom import copies
+from imgsom.copies import keypoints
 from imgsom.features import Extractor, checked_extract, checked_extract_batch, get_extractor
 from imgsom.features.palette import describe_palette
 from imgsom.features.sketch import describe_layout
@@ -61,6 +62,10 @@ def _signature(packed: bytes) -> bytes:
     return copies.signature(unpack(packed)).tobytes()
 
 
+def _keypoints(packed: bytes) -> bytes:
+    return keypoints.describe(unpack(packed)).tobytes()
+
+
 def _vector(packed: bytes, *, name: str) -> bytes:
     return checked_extract(get_extractor(name), unpack(packed)).tobytes()
 
@@ -74,6 +79,8 @@ PICTURES = Kind("pictures", stage="Reading photos again")
 PREVIEWS = Kind("previews", None, "Making previews", _preview)
 COLOURS = Kind("colours", 1, "Noting colours and layouts", _palette_and_layout)
 SIGNATURES = Kind("signatures", copies.VERSION, "Preparing to compare photos", _signature)
+KEYPOINTS = Kind("keypoints", 1, "Preparing to compare photos", _keypoints)
+"""One record of the type `copies.keypoints.KEYPOINTS`."""
 FOCUS = Kind("focus", 1)
 """How well a shot of a series came out. Made from the original."""
 COMPARISONS = Kind("comparisons", copies.VERSION)
