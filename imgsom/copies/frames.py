@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from imgsom.copies.signature import Placement
+from imgsom.copies.signature import TURNS as TURNS
+from imgsom.copies.signature import Placement as Placement
 
 # A copy keeps at least this share of the width and of the height.
 SMALLEST_CROP = 0.79

@@ -190,6 +190,6 @@ def _waves() -> list[list[Plane]]:
 def _flips() -> Bits:
     """(4, 2): the bits that change under no mirror, one across, one down, and both."""
     slope, strength, slant = (np.array(kind) for kind in _frequencies())
-    odd = np.concatenate([slope + (1, 0), strength, slant + 1]) % 2
+    odd = np.concatenate([np.add(slope, (1, 0)), strength, slant + 1]) % 2
     along, other = np.packbits(odd.T.copy(), axis=1, bitorder="little").view("<u8").ravel()
     return np.array([[0, 0], [along, other], [other, along], [along ^ other] * 2], np.uint64)
