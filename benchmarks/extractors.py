@@ -3,7 +3,7 @@
     python -m benchmarks.extractors scores [NAME...]   through `Library.similar`, on labelled sets
     python -m benchmarks.extractors speed [NAME...]    on one core, beside `imagehash.phash`
 
-IMGSOM_TEST_DATA names the folder of the sets. `dino` runs only when it is named.
+IMGSOM_TEST_DATA names the folder of the sets. Those with a model run only when they are named.
 """
 
 import argparse
@@ -102,7 +102,7 @@ def main():
     parser.add_argument("names", nargs="*")
     parser.add_argument("--sets", nargs="+", default=SETS)
     options = parser.parse_args()
-    names = options.names or [name for name in extractor_names() if name != "dino"]
+    names = options.names or [name for name in extractor_names() if not get_extractor(name).model]
     if options.what == "scores":
         scores(names, options.sets)
     else:

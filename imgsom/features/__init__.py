@@ -1,6 +1,6 @@
 """Picture to vector. Each extractor's module is loaded when it is first asked for."""
 
-from imgsom.features.base import Extractor, Floats, Learned, Picture
+from imgsom.features.base import Extractor, Floats, Learned, Picture, TextExtractor
 from imgsom.features.checks import (
     checked_extract,
     checked_extract_batch,
@@ -15,6 +15,7 @@ __all__ = [
     "Floats",
     "Learned",
     "Picture",
+    "TextExtractor",
     "checked_extract",
     "checked_extract_batch",
     "checked_learn",

@@ -1,9 +1,13 @@
 """The protocol that built-in extractors and plug-ins share."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from imgsom.features.models.model import Model
 
 Picture = NDArray[np.uint8]
 Floats = NDArray[np.float32]
@@ -22,6 +26,10 @@ class Extractor:
     version: int = 1
     #: Run in the coordinating process on many pictures at once, not in the decoding workers.
     batched: bool = False
+    #: What it downloads on first use. Whoever needs the user's consent asks `model.ready` first.
+    model: "Model | None" = None
+    #: A quicker, rougher extractor whose vectors can stand in for this one's until they are made.
+    coarse: "Extractor | None" = None
 
     @property
     def available(self) -> bool:
@@ -47,3 +55,18 @@ class Extractor:
     def colour_and_structure(self, raw: Floats, learned: Learned) -> tuple[Floats, Floats] | None:
         """Colour-only and structure-only vectors on one scale, or None if it has no such parts."""
         return None
+
+
+class TextExtractor(Extractor):
+    """Also puts words in its pictures' space. All its vectors have length 1."""
+
+    #: Words fit no picture whose vector's dot product with theirs is below this.
+    least_similarity: float = -1.0
+
+    def extract_texts(self, texts: Sequence[str]) -> Floats:
+        """The vectors (n, d) of one or more texts, as the user typed them."""
+        raise NotImplementedError(f"{type(self).__name__} must define extract_texts(texts)")
+
+    def extract_vocabulary(self, texts: Sequence[str]) -> Floats:
+        """`extract_texts` for a long list that is asked for again and again, so may be stored."""
+        return self.extract_texts(texts)

@@ -17,6 +17,7 @@ _BUILT_IN = {
     "haar": "imgsom.features.haar:Haar",
     "fusion": "imgsom.features.fusion:Fusion",
     "dino": "imgsom.features.dino:Dino",
+    "siglip": "imgsom.features.siglip:Siglip",
 }
 _in_use: dict[str, Extractor] = {}
 

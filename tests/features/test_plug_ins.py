@@ -81,7 +81,7 @@ def broken_plug_ins(tmp_path, monkeypatch):
         ("missing", "cannot load the extractor 'missing' from thumbnail:Missing"),
         ("stranger", "must subclass imgsom.Extractor"),
         ("nan", "'nan' failed in extract.*NaN"),
-        ("other", f"choose from {', '.join(CLASSICAL)}, dino, missing, nan, stranger$"),
+        ("other", f"choose from {', '.join(CLASSICAL)}, dino, siglip, missing, nan, stranger$"),
     ],
 )
 def test_a_broken_plug_in_is_named_and_harms_no_other_extractor(name, message):

@@ -20,7 +20,7 @@ PICTURE = np.zeros((4, 6, 3), np.uint8)
 
 
 def test_names_in_any_letter_case():
-    assert extractor_names() == [*CLASSICAL, "dino"]
+    assert extractor_names() == [*CLASSICAL, "dino", "siglip"]
     for name in extractor_names():
         assert get_extractor(f" {name.upper()}").name == name
 
@@ -46,7 +46,8 @@ def test_listing_extractors_and_using_the_default_imports_nothing_heavy():
         "from imgsom.features import extractor_names, get_extractor\n"
         "imgsom.extract(numpy.zeros((9, 9, 3), 'uint8'))\n"
         "[get_extractor(name).available for name in extractor_names()]\n"
-        "print(*{'scipy', 'skimage', 'numba', 'pywt', 'torch'} & set(sys.modules))"
+        "heavy = 'scipy skimage numba pywt onnx onnxruntime sentencepiece httpx2'.split()\n"
+        "print(*set(heavy) & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
