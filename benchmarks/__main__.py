@@ -20,6 +20,7 @@ SUITE = {
     "duplicates_keeper": [],
     "duplicates_speed": [],
     "review": [],
+    "series": [],
     "som": [],
     "mosaic": [],
     "scale": [],

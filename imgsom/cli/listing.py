@@ -69,5 +69,8 @@ class Listing:
             print_paths((item.path for item in items), print0=self.print0)
         else:
             print_table((*header, "path"), [(*columns(item), item.path) for item in items])
+        self.print_remarks()
+
+    def print_remarks(self) -> None:
         for remark in self._remarks:
             note(remark)

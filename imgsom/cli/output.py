@@ -60,3 +60,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def byte_size(size: int) -> str:
+    power = min(4, (len(str(size)) - 1) // 3)
+    return f"{size / 1000**power:.1f} {' kMGT'[power]}B" if power else f"{size} B"

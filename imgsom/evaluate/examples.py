@@ -39,7 +39,8 @@ class Illustrator:
         answers: dict[str, list[Shown]] = {}
         for name in self.extractors:
             answers[name] = []
-            for match in self.library.similar(query, _ANSWERS, name):
+            # Exact, since no keypoints aid that search.
+            for match in self.library.similar(query, _ANSWERS, name, exact=True):
                 found = self.library.query(match.id)
                 self._keep(found, match.path)
                 its_label = self.labels.get(match.path)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from imgsom.library.filters import ORDERS as ORDERS
 from imgsom.library.filters import Filter as Filter
 from imgsom.library.filters import folded as folded
+from imgsom.library.results import SAME_SCENE as SAME_SCENE
 from imgsom.library.results import Aside as Aside
 from imgsom.library.results import Damage as Damage
 from imgsom.library.results import Forgettable as Forgettable

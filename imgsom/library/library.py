@@ -16,7 +16,7 @@ from imgsom.features import DEFAULT_EXTRACTOR, Extractor, Floats, get_extractor
 from imgsom.images import Picture, render
 from imgsom.library import overview
 from imgsom.library.datasets import copying, export, sampling
-from imgsom.library.duplicates import decisions, groups, set_aside, verdicts
+from imgsom.library.duplicates import decisions, groups, scenes, series, set_aside, verdicts
 from imgsom.library.duplicates.decisions import Chosen, Plan
 from imgsom.library.duplicates.folders import find_leaks, find_overlaps
 from imgsom.library.duplicates.redundant import Redundant, find_redundant
@@ -30,6 +30,7 @@ from imgsom.library.maps.mosaic import mosaic_of
 from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.maps.publish import Maps, no_photos
 from imgsom.library.results import (
+    SAME_SCENE,
     Aside,
     Damage,
     Forgettable,
@@ -444,17 +445,33 @@ class Library:
     # Duplicates
 
     def duplicates(
-        self, *, between: tuple[Folder, Folder] | None = None, where: Filter | None = None
+        self,
+        *,
+        between: tuple[Folder, Folder] | None = None,
+        scenes: bool = False,
+        where: Filter | None = None,
     ) -> list[Group]:
         """Groups of `identical` files and of edited copies, less those that were dismissed.
 
         The first path of a group is the one to keep. With `between`, only the groups that have
-        files in both folders, and only those files. With `where`, the groups in which any file
-        passes, whole. No original is read.
+        files in both folders, and only those files; `scenes` then adds other shots of one scene,
+        as `series`. With `where`, the groups in which any file passes, whole.
         """
         if between is not None:
-            return find_leaks(self._context, *between, self._passing(where))
-        return [one.group for one in self.reviews(where=where) if one.status != "dismissed"]
+            find_scenes = self._scenes if scenes else None
+            return find_leaks(self._context, *between, self._passing(where), find_scenes)
+        if scenes:
+            raise InputError("scenes go with two folders to compare; otherwise ask for series")
+        return _undismissed(self.reviews(where=where))
+
+    def series(self, where: Filter | None = None, *, looseness: float = SAME_SCENE) -> list[Group]:
+        """Several shots of one scene or moment, the best first, less the dismissed series.
+
+        looseness: from 0, for bursts alone, to 1, for whatever may be the same scene.
+        With `where`, the series in which any file passes, whole. The originals of their shots
+        are read once.
+        """
+        return _undismissed(self.reviews(self.suggested_series(where, looseness=looseness)))
 
     def overlaps(self) -> list[Overlap]:
         """The ten pairs of folders that share the most bytes in identical files."""
@@ -463,7 +480,7 @@ class Library:
     def reviews(
         self, suggested: list[Review] | None = None, *, where: Filter | None = None
     ) -> list[Review]:
-        """Every group, with its files' details and what the user decided.
+        """Every group of duplicates, or those `suggested`, with what the user decided.
 
         A caller who asks often may keep `suggested_reviews()` while the library is unchanged.
         """
@@ -472,6 +489,22 @@ class Library:
 
     def suggested_reviews(self) -> list[Review]:
         return groups.find_reviews(self._context)
+
+    def suggested_series(
+        self, where: Filter | None = None, *, looseness: float = SAME_SCENE
+    ) -> list[Review]:
+        """`series` with their files' details, for `reviews`."""
+        series.check_looseness(looseness)
+        passing, found = self._passing(where), self._scenes()
+        return series.find_series(self._context, found, looseness, passing) if found else []
+
+    def thinned_series(self) -> list[Review]:
+        """For `reviews` too: those in which the user gave up a shot, at whatever looseness."""
+        return series.thinned_series(self._context)
+
+    def _scenes(self) -> scenes.Scenes | None:
+        scope = self._scope(scenes.EXTRACTOR)
+        return None if scope is None else scenes.find_scenes(self._context, scope.photo_map)
 
     def decide(
         self, review: Review, status: Status, *, keep: Chosen = None, release: Chosen = None
@@ -483,9 +516,12 @@ class Library:
         """
         return decisions.decide(self._catalogue.database, review, status, keep, release)
 
-    def plan(self, reviews: Iterable[Review], status: Status) -> Plan:
-        """What confirming, dismissing or reopening them all would do."""
-        return decisions.plan_all(reviews, status)
+    def plan(self, reviews: Iterable[Review], status: Status, *, keep_edited: bool = False) -> Plan:
+        """What confirming, dismissing or reopening them all would do. No series is confirmed.
+
+        keep_edited: give up only the copies that add nothing, and keep crops, filters and the like.
+        """
+        return decisions.plan_all(reviews, status, keep_edited=keep_edited)
 
     def plan_keeping(self, reviews: Iterable[Review], folder: Folder) -> Plan:
         """What keeping a folder's files, and giving up their twins outside it, would do."""
@@ -652,6 +688,10 @@ class Library:
 
 def extractor_named(name: str | None) -> Extractor:
     return get_extractor(DEFAULT_EXTRACTOR if name is None else name)
+
+
+def _undismissed(reviews: list[Review]) -> list[Group]:
+    return [one.group for one in reviews if one.status != "dismissed"]
 
 
 def _listed(folders: Folder | Iterable[Folder]) -> list[Folder]:

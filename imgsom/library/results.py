@@ -6,6 +6,9 @@ from typing import Literal
 
 Relation = Literal["same", "neighbour", "far"]
 
+SAME_SCENE = 0.5
+"""The usual looseness of series: 0 is for bursts, and 1 for whatever may be the same scene."""
+
 Progress = Callable[[str, int, int | None], None]
 """Called with a stage's name, the steps done, and their total if known. Raise to stop the work."""
 
@@ -26,6 +29,8 @@ class Match:
     """Of `cell` to the query's best-matching unit."""
     copies: int
     """Further files with the same bytes, which are not listed; 0 for most photos."""
+    same_picture: bool = False
+    """Whether it was verified, pixel by pixel, to show the picture or the part asked for."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +60,15 @@ class Photo:
 
 @dataclass(frozen=True)
 class Group:
-    kind: Literal["identical", "copy"]
+    kind: Literal["identical", "copy", "series"]
     paths: list[str]
     reason: str = field(default="", compare=False)
-    """Why the first file is the one to keep. Empty for a leak, which has no keeper."""
+    """Why the first file is the one to keep, or the best shot. Empty for a leak."""
     photos: list[Photo] = field(default_factory=list, compare=False, repr=False)
-    """One for each of `paths`."""
+    """One for each of `paths`; likewise `edits`, the words for how it differs from the first."""
+    edits: list[tuple[str, ...]] = field(default_factory=list, compare=False, repr=False)
+    is_bracket: bool = field(default=False, compare=False)
+    """The series has frames at several exposures, which belong together."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from imgsom import Library
 from tests.browser.steps import add, copied, excuse, names, press, visit
 from tests.copies.scenes import photo
+from tests.library.duplicates.bursts import frame, recorded, shoot
 from tests.photos import fill, put
 from tests.serving import until
 
@@ -176,3 +177,21 @@ def test_a_backup_is_merged_set_aside_and_put_back(page, backed_up):
     press(page, "Put back")
     expect(page.locator("#moved")).to_have_text("5 files were put back.")
     assert sorted(backup.iterdir()) == before
+
+
+def test_a_series_is_thinned_by_choice_and_follows_the_slider(page, empty):
+    shoot(empty.home / "trip", "coffee", 3, soft=(0, 2))
+    frame("coffee", 4, blur=1).save(empty.home / "trip/later.jpg", exif=recorded(54_400))
+    add(empty, empty.home / "trip")
+    visit(page, empty, "", "/duplicates")
+    page.get_by_role("button", name="Series").click()
+    expect(page.locator(".file.kept")).to_have_count(4)
+    page.locator("#looseness").fill("0")
+    expect(page.locator(".file.kept")).to_have_count(3)
+    assert Axe().run(page).violations_count == 0
+    page.locator("#group-best").click()
+    type_keys(page, "Enter")
+    until(lambda: listed(empty) == ["trip/coffee-0.jpg", "trip/coffee-2.jpg"])
+    expect(page.locator("#groups-decided")).to_have_text("1 of 1")
+    type_keys(page, "u")
+    until(lambda: listed(empty) == [])

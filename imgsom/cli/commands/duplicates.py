@@ -5,15 +5,20 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from imgsom.cli.filters import filter_options
+from imgsom.cli.groups import print_groups
 from imgsom.cli.options import JsonOption, LibraryOption, WorkersOption, open_library, with_options
-from imgsom.cli.output import counted, note, print_json, say
+from imgsom.cli.output import byte_size, counted, note, print_json, say
 from imgsom.cli.paths import can_be_misread, print_paths
 from imgsom.errors import InputError
 
 if TYPE_CHECKING:
     from imgsom.library import Aside, Filter, Group, Moved, Overlap, Redundant
 
-_FACTS = ("id", "path", "size", "width", "height", "format", "taken", "modified")
+_CONTENTS = {
+    "identical": "identical files",
+    "copy": "edited copies",
+    "series": "shots of one scene",
+}
 
 
 @with_options(where=filter_options)
@@ -25,6 +30,9 @@ def command(
             metavar="A B", help="Only pictures that are in both of these indexed folders."
         ),
     ] = None,
+    scenes: Annotated[
+        bool, typer.Option("--scenes", help="With --between, also other shots of one scene.")
+    ] = False,
     redundant: Annotated[
         bool,
         typer.Option(
@@ -78,6 +86,8 @@ def command(
     if print0 and (json or set_aside):
         raise InputError(f"choose --print0 or {'--json' if json else '--set-aside'}, not both")
     redundant = bool(redundant or print0 or keep or accept or set_aside)
+    if scenes and not between:
+        raise InputError("--scenes goes with --between; for a whole library use: imgsom series")
     if between and redundant:
         raise InputError("--between shows leaks and does not choose files to remove")
     if put_back + overlaps + bool(between or redundant or where) > 1:
@@ -90,7 +100,9 @@ def command(
         elif overlaps:
             report = partial(_print_overlaps, opened.overlaps())
         elif not redundant:
-            report = partial(_print_groups, opened.duplicates(between=between, where=where))
+            groups = opened.duplicates(between=between, scenes=scenes, where=where)
+            kinds = [kind for kind in _CONTENTS if scenes or kind != "series"]
+            report = partial(_print_groups, groups, kinds, leaks=bool(between))
         else:
             found = opened.redundant(keep=keep or (), accept=accept, where=where)
             report = partial(_print_redundant, found, print0=print0)
@@ -100,29 +112,16 @@ def command(
     report(json=json)
 
 
-def _print_groups(groups: "list[Group]", *, json: bool) -> None:
-    if json:
-        print_json(list(map(_as_json, groups)))
-        return
-    for group in groups:
-        why = f"; keep the first, as {group.reason}" if group.reason else ""
-        say(f"{group.kind}: {counted(len(group.paths), 'file')}{why}")
-        for photo in group.photos:
-            say(f"  {_size(photo.size):>9}  {photo.width:>5} x {photo.height:<5}  {photo.path}")
-        say()
-    identical = sum(group.kind == "identical" for group in groups)
-    note(
-        f"{counted(identical, 'group')} of identical files,"
-        f" {counted(len(groups) - identical, 'group')} of edited copies."
-    )
-
-
-def _as_json(group: "Group") -> dict[str, object]:
-    shown: dict[str, object] = {"kind": group.kind, "paths": group.paths}
-    if group.reason:  # a leak has no keeper to choose
-        shown["reason"] = group.reason
-        shown["files"] = [{name: getattr(one, name) for name in _FACTS} for one in group.photos]
-    return shown
+def _print_groups(groups: "list[Group]", kinds: list[str], *, leaks: bool, json: bool) -> None:
+    print_groups(groups, json=json)
+    if leaks and not groups:
+        hint = "" if "series" in kinds else " --scenes also looks for other shots of one scene."
+        note(f"No leak found. Looked for: {', '.join(_CONTENTS[kind] for kind in kinds)}.{hint}")
+    elif not json:
+        found: list[str] = [group.kind for group in groups]
+        note(
+            ", ".join(f"{counted(found.count(k), 'group')} of {_CONTENTS[k]}" for k in kinds) + "."
+        )
 
 
 def _print_overlaps(overlaps: "list[Overlap]", *, json: bool) -> None:
@@ -132,7 +131,7 @@ def _print_overlaps(overlaps: "list[Overlap]", *, json: bool) -> None:
     for pair in overlaps:
         for side in (pair.first, pair.second):
             share = f"{side.shared:,} of {counted(side.photos, 'photo')}"
-            say(f"{share}, {_size(side.size)}: {side.path}")
+            say(f"{share}, {byte_size(side.size)}: {side.path}")
         say()
     note(f"{counted(len(overlaps), 'pair')} of folders with identical files.")
 
@@ -149,7 +148,7 @@ def _print_redundant(found: "Redundant", *, print0: bool, json: bool) -> None:
         print_json([photo.path for photo in photos])
     else:
         print_paths((photo.path for photo in photos), print0=print0)
-    note(f"{counted(len(photos), 'redundant file')}, {_size(sum(one.size for one in photos))}.")
+    note(f"{counted(len(photos), 'redundant file')}, {byte_size(sum(one.size for one in photos))}.")
 
 
 def _note_left_out(found: "Redundant") -> None:
@@ -170,13 +169,8 @@ def _print_moved(
     for path, reason in moved.held_back:
         note(f"Not {done}: {path}: {reason}")
     companions = f" and {counted(len(moved.companions), 'companion')}" if moved.companions else ""
-    note(f"{counted(len(moved.paths), 'photo')}{companions} {done}, {_size(moved.size)}.")
+    note(f"{counted(len(moved.paths), 'photo')}{companions} {done}, {byte_size(moved.size)}.")
     for folder in aside.folders:
         note(f"Delete {folder} when you are satisfied. Until then --put-back restores its files.")
     if moved.held_back:
         raise typer.Exit(1)
-
-
-def _size(size: int) -> str:
-    power = min(4, (len(str(size)) - 1) // 3)
-    return f"{size / 1000**power:.1f} {' kMGT'[power]}B" if power else f"{size} B"

@@ -10,7 +10,7 @@ from imgsom.cli.output import note
 from imgsom.errors import InputError
 
 if TYPE_CHECKING:
-    from imgsom.library import Filter, Region
+    from imgsom.library import Filter, Match, Region
 
 
 @with_options(where=filter_options, listing=Listing)
@@ -113,8 +113,12 @@ def command(
     listing.print(
         matches,
         ("distance", "cell", "relation", "copies"),
-        lambda m: (f"{m.distance:.4f}", m.cell, m.relation, m.copies or ""),
+        lambda m: (f"{m.distance:.4f}", m.cell, _relation(m), m.copies or ""),
     )
+
+
+def _relation(match: "Match") -> str:
+    return "same-picture" if match.same_picture else match.relation
 
 
 def _region(text: str) -> "Region":

@@ -16,8 +16,16 @@ from blake3 import blake3
 
 from imgsom.errors import InputError, NotFoundError
 from imgsom.library.duplicates.folders import Folder, indexed_folder, lies_in
+from imgsom.library.duplicates.keeper import adds_nothing
 from imgsom.library.duplicates.review import Kind, Member, Review, Status
-from imgsom.library.duplicates.verdicts import READ, Said, Verdict, by_digest, standings_of
+from imgsom.library.duplicates.verdicts import (
+    READ,
+    Said,
+    Standing,
+    Verdict,
+    by_digest,
+    standings_of,
+)
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import IN_LIST, Database, id_list
 
@@ -70,7 +78,8 @@ def decide(
 ) -> int:
     """Replace what was said of one group's files. Returns the action, for `undo`."""
     _check(status)
-    usual = review.members[:1] if review.status == "dismissed" else review.kept
+    is_choice_lost = review.status == "dismissed" and review.kind != "series"
+    usual = review.members[:1] if is_choice_lost else review.kept
     choice = Choice(review, status, usual if keep is None else _members(review, keep))
     if status == "confirmed" and not choice.kept:
         raise InputError("keep at least one file")
@@ -86,19 +95,25 @@ def decide(
         return _repeated_action(connection, change) or _write(connection, [change])
 
 
-def plan_all(reviews: Iterable[Review], status: Status) -> Plan:
+def plan_all(reviews: Iterable[Review], status: Status, *, keep_edited: bool) -> Plan:
     """Take the suggestion in each open group, or dismiss it; or else reopen the decided ones."""
     _check(status)
     due = [one for one in reviews if (one.status == "open") != (status == "open")]
+    edited: set[int] = set()
+    if status == "confirmed":
+        due = [one for one in due if one.kind != "series"]  # a series suggests nothing
+        if keep_edited:
+            due = [one for one in due if not one.others or any(map(adds_nothing, one.others))]
+            edited = {member.id for one in due for member in one.others if not adds_nothing(member)}
     # A file that one of these groups keeps is protected in the others.
-    kept = {member.id for review in due for member in review.kept}
+    kept = edited | {member.id for review in due for member in review.kept}
     return Plan([Choice(one, status, [m for m in one.members if m.id in kept]) for one in due])
 
 
 def plan_keeping(context: Context, reviews: Iterable[Review], folder: Folder) -> Plan:
     """Keep a folder's files, and give up the identical files outside it."""
     folders, choices = [indexed_folder(context, folder)], []
-    for review in reviews:
+    for review in (one for one in reviews if one.kind != "series"):
         inside = [member for member in review.members if lies_in(member, folders)]
         protected = [member for member in review.members if member.id in review.protected]
         spare = {claim.file.id for claim in review.claims}
@@ -172,7 +187,8 @@ def _change(choice: Choice, said: Said, released: set[int], *, shows_companions:
     kept = list(choice.kept)
     for member in review.members:
         standing = standings[member.digest]
-        held = (one for file in member.twins or [member] for one in standing.held.get(file.id, ()))
+        held = [one for file in member.twins or [member] for one in standing.held.get(file.id, ())]
+        held += [one for raw in member.same_shot for one in Standing([raw], said).held[raw.id]]
         old.update(one for one in held if one.kind == review.kind)
         protecting = standing.protecting(member)
         if member.id in released:
@@ -186,7 +202,9 @@ def _change(choice: Choice, said: Said, released: set[int], *, shows_companions:
     new = [(member, "keep", b"") for member in choice.kept]
     for member in choice.given_up:
         shown = member.companions if shows_companions else ()
-        new.append((member, "remove", b"".join(companion.stamp for companion in shown)))
+        stamps = b"".join(companion.stamp for companion in shown)
+        files = (member, *member.partners) if shown else (member,)
+        new += [(file, "remove", stamps) for file in files]
     return _Change(review, old, new)
 
 

@@ -2,13 +2,15 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import combinations
+from typing import get_args
 
 from imgsom.errors import InputError
 from imgsom.library.duplicates.edited import copy_groups
 from imgsom.library.duplicates.groups import grouped_contents
 from imgsom.library.duplicates.review import Kind, Member
+from imgsom.library.duplicates.scenes import Scenes
 from imgsom.library.results import Group, Overlap, Photo, Side
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import IN_LIST, id_list
@@ -84,7 +86,11 @@ def _side(context: Context, folder: bytes, other: bytes) -> Side:
 
 
 def find_leaks(
-    context: Context, first: Folder, second: Folder, passing: Passing | None
+    context: Context,
+    first: Folder,
+    second: Folder,
+    passing: Passing | None,
+    find_scenes: Callable[[], Scenes | None] | None,
 ) -> list[Group]:
     """The groups that have files under both folders, with those files alone.
 
@@ -95,11 +101,16 @@ def find_leaks(
     folders = [indexed_folder(context, first), indexed_folder(context, second)]
     # Where one folder lies inside the other, its photos count for the inner one.
     deepest_first = sorted(folders, key=len, reverse=True)
-    groups = copy_groups(context)
+    # Each group as its pictures or shots, and each of those as its contents.
+    groups: list[tuple[Kind, list[list[int]]]] = [
+        ("copy", [[content] for content in group]) for group in copy_groups(context)
+    ]
+    if find_scenes and (scenes := find_scenes()):
+        others = scenes.others_of_shots()
+        groups += [("series", [[id, *others.get(id, ())] for id in one]) for one in scenes.whole()]
     placed: dict[int, list[tuple[int, Photo]]] = defaultdict(list)
-    for content, photos in context.catalogue.photos_showing(
-        grouped_contents(context, groups)
-    ).items():
+    grouped = grouped_contents(context, (part for _, parts in groups for part in parts))
+    for content, photos in context.catalogue.photos_showing(grouped).items():
         for photo in photos:
             homes = [f for f in deepest_first if is_within(os.fsencode(photo.path), f)]
             if homes:
@@ -113,8 +124,8 @@ def find_leaks(
         return [Group(kind, [photo.path for photo in photos], photos=list(photos))]
 
     leaks = [leak for files in placed.values() for leak in across("identical", files)]
-    for group in groups:
-        present = [placed[content] for content in group if content in placed]
-        if len(present) > 1:
-            leaks += across("copy", [file for files in present for file in files])
-    return sorted(leaks, key=lambda leak: (leak.kind == "copy", leak.paths))
+    for kind, parts in groups:
+        present = [[file for content in part for file in placed.get(content, ())] for part in parts]
+        if sum(map(bool, present)) > 1:
+            leaks += across(kind, [file for files in present for file in files])
+    return sorted(leaks, key=lambda leak: (get_args(Kind).index(leak.kind), leak.paths))

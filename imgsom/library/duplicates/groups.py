@@ -22,17 +22,16 @@ from imgsom.library.storage.schema import MISSING
 def find_reviews(context: Context, *, with_copies: bool = True) -> list[Review]:
     """Identical files, then edited copies, each by the space to gain."""
     groups = copy_groups(context) if with_copies else []
-    files = _files(context, grouped_contents(context, groups))
+    files = files_of(context, grouped_contents(context, groups))
     reviews = [
-        _review("identical", members, keeper.why_among_identical(*members[:2]))
+        new_review("identical", members, keeper.why_among_identical(*members[:2]))
         for members in files.values()
         if len(members) > 1
     ]
-    # Identical files have a group of their own, so among copies one stands for them all.
-    shown = {id: replace(twins[0], twins=tuple(twins)) for id, twins in files.items()}
+    shown = shown_files(files)
     copies = [[keeper.Copy(shown[id], one[id]) for id in one if id in shown] for one in groups]
     ranked = keeper.rank_copies(context, [group for group in copies if len(group) > 1])
-    reviews += [_review("copy", members, reason) for members, reason in ranked]
+    reviews += [new_review("copy", members, reason) for members, reason in ranked]
     return sorted(reviews, key=lambda r: (r.kind == "copy", -r.gain, r.members[0].photo.path))
 
 
@@ -45,12 +44,17 @@ def grouped_contents(context: Context, groups: Iterable[Iterable[int]]) -> list[
     return sorted({*repeated.tolist(), *(content for group in groups for content in group)})
 
 
-def _review(kind: Kind, members: list[Member], reason: str) -> Review:
+def shown_files(files: dict[int, list[Member]]) -> dict[int, Member]:
+    """Identical files have a group of their own, so in any other one stands for them all."""
+    return {id: replace(twins[0], twins=tuple(twins)) for id, twins in files.items()}
+
+
+def new_review(kind: Kind, members: list[Member], reason: str) -> Review:
     files = sorted((file.id, file.digest) for one in members for file in one.twins or [one])
     return Review(kind, blake3(ascii(files).encode()).hexdigest(16), members, reason)
 
 
-def _files(context: Context, contents: list[int]) -> dict[int, list[Member]]:
+def files_of(context: Context, contents: list[int]) -> dict[int, list[Member]]:
     """Each content's distinct files, the best to keep first."""
     rows = context.catalogue.database.rows(
         "SELECT files.id, content, hash, inode, ctime, truncated, has_position, has_caption"

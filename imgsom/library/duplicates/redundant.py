@@ -16,6 +16,7 @@ from imgsom.library.duplicates.companions import Companion, Listings, manager_of
 from imgsom.library.duplicates.folders import Folder, indexed_folder, lies_in
 from imgsom.library.duplicates.groups import find_reviews
 from imgsom.library.duplicates.review import Claim, Member, Review
+from imgsom.library.duplicates.series import thinned_series
 from imgsom.library.results import Photo
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.originals import is_placeholder, is_within
@@ -85,7 +86,7 @@ def claims(context: Context, keep: tuple[bytes, ...], accept: str | None) -> dic
     database = context.catalogue.database
     suggested = find_reviews(context, with_copies=verdicts.any_copy_given_up(database))
     found: dict[int, list[Claim]] = defaultdict(list)
-    for review in verdicts.decided(database, suggested):
+    for review in verdicts.decided(database, suggested + thinned_series(context)):
         for claim in (*review.claims, *_unseen_claims(review, keep, accept)):
             if not lies_in(claim.file, keep):
                 found[claim.file.id].append(claim)

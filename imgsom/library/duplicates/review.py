@@ -1,4 +1,4 @@
-"""A group of duplicates as the user sees it: its files, and what becomes of each."""
+"""A group of duplicates or a series as the user sees it: its files, and what becomes of each."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,7 +10,7 @@ from imgsom.library.duplicates.companions import Companion, Listings
 from imgsom.library.results import Group, Photo
 from imgsom.library.storage.photo_query import Passing
 
-Kind = Literal["identical", "copy"]
+Kind = Literal["identical", "copy", "series"]
 Status = Literal["open", "confirmed", "dismissed"]
 
 
@@ -34,13 +34,26 @@ class Member:
     """The application in whose library it lies."""
     companions: tuple[Companion, ...] = ()
     edits: tuple[str, ...] = ()
-    """Among edited copies, how it differs from the suggested keeper."""
+    """Among edited copies or in a series, how it differs from the suggested keeper."""
     twins: tuple["Member", ...] = ()
-    """Among edited copies, all the files with its bytes, of which it is the one shown."""
+    """There too, all the files with its bytes, of which it is the one shown."""
+    same_shot: tuple["Member", ...] = ()
+    """In a series, the RAW files and edited copies that it stands for."""
 
     @property
     def id(self) -> int:
         return self.photo.id
+
+    @property
+    def partners(self) -> list["Member"]:
+        """The RAW files among its companions. Whoever gives up a shot gives these up too."""
+        beside = {companion.path for companion in self.companions}
+        return [member for member in self.same_shot if member.photo.path in beside]
+
+    @property
+    def size(self) -> int:
+        """In bytes, with its partners."""
+        return self.photo.size + sum(member.photo.size for member in self.partners)
 
     @property
     def is_original(self) -> bool:
@@ -93,6 +106,7 @@ class Review:
     has_lost_keeper: bool = False
     decided: float | None = None
     """When, in seconds since 1970."""
+    is_bracket: bool = False
     judged: dict[object, "Review"] = field(
         default_factory=dict, init=False, compare=False, repr=False
     )
@@ -109,11 +123,13 @@ class Review:
     @cached_property
     def gain(self) -> int:
         """Bytes that removing the others would free."""
-        return sum(member.photo.size for member in self.others if not member.stays)
+        return sum(member.size for member in self.others if not member.stays)
 
     @cached_property
     def digests(self) -> list[bytes]:
-        return sorted({member.digest for member in self.members})
+        return sorted(
+            {one.digest for member in self.members for one in (member, *member.same_shot)}
+        )
 
     @property
     def seen(self) -> str:
@@ -124,7 +140,8 @@ class Review:
     @property
     def group(self) -> Group:
         photos = [member.photo for member in self.members]
-        return Group(self.kind, [photo.path for photo in photos], self.reason, photos)
+        paths, edits = [photo.path for photo in photos], [member.edits for member in self.members]
+        return Group(self.kind, paths, self.reason, photos, edits, self.is_bracket)
 
     def without_companions(self) -> "Review":
         """For deciding on behalf of a user who was not shown them."""
@@ -132,7 +149,8 @@ class Review:
 
     def passes(self, passing: Passing | None) -> bool:
         """Whether any of its files does. A filter picks whole groups, so it changes no keeper."""
-        return passing is None or any(passing.shows(m.photo.content) for m in self.members)
+        files = (one for member in self.members for one in (member, *member.same_shot))
+        return passing is None or any(passing.shows(file.photo.content) for file in files)
 
 
 def with_companions_now(reviews: list[Review]) -> list[Review]:

@@ -108,9 +108,9 @@ class Standing:
         unsure = [one for one in self._unsure if told_apart.isdisjoint(("identical", one.kind))]
         return [one for one in own if one.verdict in _PROTECTING] + unsure
 
-    def is_given_up_for_a_copy(self, file: Member) -> bool:
-        verdict = self.latest(file, "copy")
-        return verdict is not None and verdict.verdict == "remove"
+    def is_given_up_for_another_picture(self, file: Member) -> bool:
+        latest = self.latest(file, "copy"), self.latest(file, "series")
+        return any(verdict and verdict.verdict == "remove" for verdict in latest)
 
     def latest(self, file: Member, kind: Kind) -> Verdict | None:
         own = [one for one in self.held.get(file.id, ()) if one.kind == kind]
@@ -127,10 +127,10 @@ def standings_of(review: Review, said: Said) -> dict[bytes, Standing]:
 def _judge(review: Review, said: Said) -> Review:
     kind, standings = review.kind, standings_of(review, said)
     members = review.members
-    if kind == "copy":
-        members = [_shown_twin(member, standings[member.digest]) for member in members]
-    else:  # never suggest keeping a file that is on the list for an edited copy
-        members = sorted(members, key=standings[members[0].digest].is_given_up_for_a_copy)
+    if kind != "identical":
+        members = [_shown_twin(member, standings[member.digest], kind) for member in members]
+    else:  # never suggest keeping a file that is on the list for an edited copy or a better shot
+        members = sorted(members, key=standings[members[0].digest].is_given_up_for_another_picture)
     keepers: dict[bytes, list[Member]] = defaultdict(list)
     own: dict[int, Verdict] = {}
     for member in members:
@@ -155,7 +155,7 @@ def _judge(review: Review, said: Said) -> Review:
         for m in members
         if (one := own.get(m.id)) and (one.verdict, one.file) == ("remove", m.id)
         # A new edited copy may be the better original, so it puts the whole group in question.
-        if m.id not in protected and (kind == "identical" or status == "confirmed")
+        if m.id not in protected and (kind != "copy" or status == "confirmed")
     ]
     chosen = sorted(
         (m for m in members if m.id in own and own[m.id].verdict != "remove"),
@@ -184,15 +184,16 @@ def _judge(review: Review, said: Said) -> Review:
     )
 
 
-def _shown_twin(member: Member, standing: Standing) -> Member:
+def _shown_twin(member: Member, standing: Standing, kind: Kind) -> Member:
     """The one that is kept among its twins, or else the one that was shown before."""
 
     def preference(file: Member) -> tuple[object, ...]:
         among_twins = standing.latest(file, "identical")
         row = among_twins.row if among_twins and among_twins.verdict == "keep" else None
-        return row is None, row, not standing.latest(file, "copy"), not standing.protecting(file)
+        return row is None, row, not standing.latest(file, kind), not standing.protecting(file)
 
-    return replace(min(member.twins, key=preference), twins=member.twins, edits=member.edits)
+    shown = min(member.twins, key=preference)
+    return replace(shown, twins=member.twins, edits=member.edits, same_shot=member.same_shot)
 
 
 def _status(members: list[Member], own: dict[int, Verdict], lost: list[Verdict]) -> Status:
@@ -212,6 +213,9 @@ def _kept(
     own: dict[int, Verdict],
 ) -> list[Member]:
     """The user's choice, the protected files, and the suggestion unless those take its place."""
+    if kind == "series":  # every shot stays until the user gives it up
+        spare = {id for id, verdict in own.items() if verdict.verdict == "remove"} - protected
+        return [m for m in members if m.id not in spare]
     best, others = members[0], [m for m in members if m.id in protected]
     is_replaced = kind == "identical" and any(m.can_replace(best) for m in others)
     suggested = [] if best.id in own or is_replaced else [best]

@@ -1,14 +1,24 @@
-"""Reviewing groups of duplicates. Nothing here touches a file."""
+"""Reviewing groups of duplicates, and series. Nothing here touches a file."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Path, Query, Request
 from pydantic import Field
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from imgsom.errors import InputError, NotFoundError
-from imgsom.library import Kind, Member, OutdatedError, Overlap, Review, Status, with_companions_now
+from imgsom.library import (
+    SAME_SCENE,
+    Kind,
+    Member,
+    OutdatedError,
+    Overlap,
+    Review,
+    Status,
+    with_companions_now,
+)
 from imgsom.server.cards import Card, cards
 from imgsom.server.http.lanes import DISKS, SEARCHES, WRITING
 from imgsom.server.http.replies import LATER, Json
@@ -33,6 +43,8 @@ class CompanionFile:
 @dataclass(frozen=True)
 class DuplicateFile:
     photo: Card
+    size: int
+    """In bytes, with the RAW files that a series gives up along with it."""
     is_link: bool
     has_other_names: bool
     in_reach: bool
@@ -46,7 +58,7 @@ class DuplicateFile:
     """Why it is never listed."""
     companions: list[CompanionFile]
     twins: int
-    """Further identical files that it stands for among edited copies."""
+    """Further identical files that it stands for among edited copies or in a series."""
     edits: list[str]
     """How it differs from the suggested keeper."""
     has_position: bool
@@ -68,6 +80,8 @@ class DuplicateGroup:
     keep: list[int]
     reason: str
     decided: float | None
+    is_bracket: bool
+    """The series has frames at several exposures, which belong together."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +98,7 @@ class DuplicateGroups:
     offset: int
     groups: list[DuplicateGroup]
     tallies: list[Tally]
-    """Of the whole library."""
+    """Of the whole library. Unless series are asked for, only those with a shot given up count."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +124,8 @@ class Decided:
 class BulkDecision:
     status: Status | None = None
     keep_folder: FolderPath | None = None
+    keep_edited: bool = False
+    """Give up only the copies that add nothing, and keep crops, filters and the like."""
     plan: str | None = None
     """From the preview. Without it nothing is decided."""
 
@@ -145,8 +161,18 @@ class Undone:
     tallies: list[Tally]
 
 
-async def _suggested(request: Request, service: Served) -> list[Review]:
-    return await service.suggestions.latest(request)
+async def _suggested(
+    request: Request,
+    service: Served,
+    kind: Annotated[Kind | None, Query(description="Series are there only if named.")] = None,
+    looseness: Annotated[
+        float, Query(ge=0, le=1, description="Of series: 0 is for bursts, 1 for whole scenes.")
+    ] = SAME_SCENE,
+) -> list[Review]:
+    duplicates = await service.suggestions.duplicates(request)
+    if kind == "series":
+        return duplicates + await service.suggestions.series(request, looseness)
+    return duplicates + await run_in_threadpool(service.library.thinned_series)
 
 
 Suggested = Annotated[list[Review], Depends(_suggested)]
@@ -197,7 +223,7 @@ def decide_all(
     library = service.library
     if decision.status is not None and decision.keep_folder is None:
         chosen = _chosen(library.reviews(suggested, where=where), kind, status)
-        plan = library.plan(chosen, decision.status)
+        plan = library.plan(chosen, decision.status, keep_edited=decision.keep_edited)
     elif decision.status is None and decision.keep_folder is not None:
         plan = library.plan_keeping(library.reviews(suggested), decision.keep_folder)
     else:
@@ -269,7 +295,8 @@ def overlaps(service: Served) -> Json:
 
 
 def _chosen(reviews: list[Review], kind: Kind | None, status: Status | None) -> list[Review]:
-    return [one for one in reviews if kind in (None, one.kind) and status in (None, one.status)]
+    kinds = [kind] if kind else ["identical", "copy"]
+    return [one for one in reviews if one.kind in kinds and status in (None, one.status)]
 
 
 def _named(reviews: list[Review], key: str) -> Review:
@@ -291,6 +318,7 @@ def _shown(
     def file(member: Member, card: Card) -> DuplicateFile:
         return DuplicateFile(
             photo=card,
+            size=member.size,
             is_link=member.is_link,
             has_other_names=member.has_other_names,
             in_reach=member.in_reach,
@@ -316,6 +344,7 @@ def _shown(
         keep=kept,
         reason=review.reason,
         decided=review.decided,
+        is_bracket=review.is_bracket,
     )
 
 

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.copies.scenes import photo
+from tests.library.duplicates.bursts import shoot
 from tests.photos import fill
 from tests.serving import settle
 from tests.systems import allowed
@@ -152,3 +153,23 @@ def test_the_cookie_alone_moves_and_decides_nothing(serve, backed_up):
     assert client.put(f"/api/duplicates/{key}", json={"status": "confirmed"}).status_code == 401
     for path in ("set-aside", "put-back", "redundant", "duplicates/bulk", "duplicates/undo"):
         assert client.post(f"/api/{path}", json={}).status_code == 401
+
+
+def test_series_are_reviewed_like_duplicates_but_only_when_asked_for(serve, tmp_path):
+    paths = shoot(tmp_path.resolve() / "photos", "coffee", 3, soft=(0, 1))
+    client = serve(tmp_path / "photos")
+    scope = {"kind": "series", "looseness": 0.25}
+    [group] = client.get("/api/duplicates", params=scope).json()["groups"]
+    assert (group["files"][0]["photo"]["path"], len(group["keep"])) == (paths[2], 3)
+    bulk = client.post("/api/duplicates/bulk", params=scope, json={"status": "confirmed"})
+    assert bulk.json()["groups"] == 0
+    choice = {"status": "confirmed", "keep": group["keep"][0]}
+    action = client.put(f"/api/duplicates/{group['key']}", params=scope, json=choice).json()[
+        "action"
+    ]
+    others = client.get("/api/duplicates").json()
+    assert others["groups"] == []
+    assert [tally["gain"] for tally in others["tallies"]] == [sum(map(os.path.getsize, paths[:2]))]
+    undone = client.post("/api/duplicates/undo", params=scope, json={"action": action}).json()
+    assert (undone["key"], undone["tallies"][0]["status"]) == (group["key"], "open")
+    assert client.get("/api/duplicates?kind=series&looseness=2").status_code == 422

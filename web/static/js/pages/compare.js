@@ -108,7 +108,8 @@ function createRow({ name, summary, default: isDefault }) {
     async answer({ built }, query, signal) {
       if (!note.hidden) say(note, built ? "Searching…" : "Building its map…");
       try {
-        const matches = await search({ ...query, extractor: name }, MATCHES, signal);
+        const asked = { ...query, extractor: name };
+        const matches = await search(asked, MATCHES, signal, { exact: true });
         await grid.show(
           listOf(
             [name, query],

@@ -14,7 +14,7 @@ import { mountGroup } from "./duplicates/group.js";
 import { mountList } from "./duplicates/list.js";
 import { mountQueue } from "./duplicates/queue.js";
 import { mountStrip } from "./duplicates/strip.js";
-import { stepOf, tally } from "./duplicates/terms.js";
+import { bytesGivenUp, countedKind, stepOf, tally } from "./duplicates/terms.js";
 
 export function mount() {
   mountSteps();
@@ -60,12 +60,14 @@ function mountTotals() {
     complainOnce,
   );
   watch(
-    ({ tallies }) => [tallies],
+    (now) => [now.tallies, countedKind(now)],
     ({ tallies }) => {
       if (!tallies) return;
-      const [all, open] = [tally("groups"), tally("groups", { status: "open" })];
+      const kind = countedKind();
+      const [all, open] = [tally("groups", { kind }), tally("groups", { kind, status: "open" })];
+      byId("gain-open").parentElement.hidden = Boolean(kind);
       byId("groups-decided").textContent = `${number(all - open)} of ${number(all)}`;
-      byId("gain-ready").textContent = bytes(tally("gain", { status: "confirmed" }));
+      byId("gain-ready").textContent = bytes(bytesGivenUp());
       byId("gain-open").textContent = bytes(tally("gain", { status: "open" }));
       byId("review-progress").style.scale = `${all ? 1 - open / all : 0} 1`;
     },

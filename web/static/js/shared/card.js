@@ -16,7 +16,7 @@ export const locating = (id) => ({ locate: id, view: null, wide: null, show: nul
  */
 export function card(photo, { searches = false, address = {}, tools }) {
   if (!photo) return element("li", { class: "card" });
-  const { id, path, thumbnail, copies, offline, distance, relation } = photo;
+  const { id, path, thumbnail, copies, offline, distance, relation, same_picture } = photo;
   const name = fileName(path);
   const about = [
     plain(path),
@@ -34,7 +34,11 @@ export function card(photo, { searches = false, address = {}, tools }) {
     ? iconButton("enlarge", "View large", { class: "other", onclick: () => go(...view) })
     : iconButton("similar", "Find similar", { class: "other", onclick: () => go(...similar) });
   const locate = () => go({ ...address, ...locating(id) }, { page: "explore" });
-  const remark = [copies && `${copies + 1} copies`, offline && "offline"]
+  const remark = [
+    same_picture && "Same picture",
+    copies && `${copies + 1} copies`,
+    offline && "offline",
+  ]
     .filter(Boolean)
     .join(", ");
   const point = () => update({ pointed: id });

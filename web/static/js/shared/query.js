@@ -18,9 +18,10 @@ export const isByExample = ({ photo, picture, more }) => Boolean(photo || pictur
 export const isQuery = (address) =>
   isByExample(address) || Boolean(address.colours || address.sketch);
 
-export async function search(address, k, signal) {
+/** With `exact`, keypoints do not aid the extractor. */
+export async function search(address, k, signal, { exact } = {}) {
   const find = isByExample(address) ? byExample : byImpression;
-  const matches = await find(address, k, signal);
+  const matches = await find(address, k, signal, exact);
   const photos = await photosWith(
     matches.map(({ id }) => id),
     {},
@@ -34,8 +35,8 @@ export async function search(address, k, signal) {
 const withFile = async (path, parameters, key, signal) =>
   send("POST", path, parameters, fileForm(await kept(key)), signal);
 
-function byExample(address, k, signal) {
-  const parameters = { k, ...only(address, [...SCOPE, ...RANKING]) };
+function byExample(address, k, signal, exact) {
+  const parameters = { k, exact, ...only(address, [...SCOPE, ...RANKING]) };
   if (address.photo) return get(`/api/images/${Number(address.photo)}/similar`, parameters, signal);
   if (address.picture) return withFile("/api/search", parameters, address.picture, signal);
   return get("/api/search/feedback", parameters, signal);

@@ -14,6 +14,11 @@ const QUESTIONS = {
     "Each undecided group that passes the filters keeps its suggested files.",
     `Confirm ${groups}`,
   ],
+  plain: (groups) => [
+    `Confirm ${groups}?`,
+    "Only copies that add nothing are given up: identical, smaller, saved again or in another format. Crops, filters and other edits are kept.",
+    `Confirm ${groups}`,
+  ],
   dismissed: (groups) => [
     `Keep all the files of ${groups}?`,
     "These are the undecided groups that pass the filters. None of their files will be listed.",
@@ -52,32 +57,48 @@ export function mountChoices() {
     if (isPointing) handBack();
   });
 
+  const slider = byId("looseness");
+  slider.addEventListener("change", () => go({ looseness: slider.value }, { replace: true }));
+  slider.addEventListener("pointerup", () => setTimeout(handBack));
+  watch(
+    ({ address }) => [address.kind, address.looseness],
+    ({ address }) => {
+      byId("series-bar").hidden = address.kind !== "series";
+      slider.value = queryOf(address).looseness ?? slider.defaultValue;
+    },
+  );
+
   menu.addEventListener("beforetoggle", () => {
     menu.style.top = `${bar.getBoundingClientRect().bottom}px`;
   });
   menu.addEventListener(
     "click",
-    trying(async ({ target: { value: status } }) => {
+    trying(async ({ target: { name, value: status } }) => {
       if (!status) return;
       menu.hidePopover();
       handBack();
       if (state.review.marked) return toast("Confirm or undo your marks in this group first.");
-      await decideMany(queryOf(state.address), { status }, QUESTIONS[status]);
+      const decision = { status, keep_edited: name === "plain" };
+      await decideMany(queryOf(state.address), decision, QUESTIONS[name || status]);
     }),
   );
 
   watch(
-    (now) => [stepOf(now), now.address, now.tallies],
-    ({ address, tallies }) => {
+    (now) => [stepOf(now), now.address, now.tallies, now.review.isLoaded],
+    ({ address, tallies, review }) => {
       const { kind: chosen, status, order } = queryOf(address);
       for (const { kind, button } of tabs) {
         button.ariaPressed = kind === chosen;
-        button.lastChild.textContent = tallies ? number(tally("groups", { kind, status })) : "";
+        // Series are searched for only once their tab is open.
+        const isKnown = tallies && (kind !== "series" || (chosen === kind && review.isLoaded));
+        button.lastChild.textContent = isKnown ? number(tally("groups", { kind, status })) : "";
       }
       byId("review-status").value = status === "open" ? "" : (status ?? "any");
       byId("review-sort").value = order ?? "";
       for (const choice of menu.children)
-        choice.hidden = status && (choice.value === "open") === (status === "open");
+        choice.hidden =
+          (status && (choice.value === "open") === (status === "open")) ||
+          (chosen === "series" && choice.value === "confirmed");
     },
   );
 }

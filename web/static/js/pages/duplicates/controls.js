@@ -17,6 +17,7 @@ const PICTURES_MILLISECONDS = 1000;
 const KEYS = {
   enter: "confirm",
   k: "dismiss",
+  b: "best",
   r: "reopen",
   u: "undo",
   arrowleft: "previous",
@@ -30,7 +31,7 @@ const KEYS = {
   v: "view",
   "?": "help",
 };
-const DECIDING = ["confirm", "dismiss", "reopen", "toggle", "only"];
+const DECIDING = ["confirm", "dismiss", "reopen", "toggle", "only", "best"];
 const REPEATING = ["previous", "next", "closer", "farther", "pan"];
 const PANS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
@@ -143,6 +144,7 @@ function actionsOn(stage) {
       markKept(keptIds().includes(id) ? others : [...others, id]);
     }),
     only: withFile((id) => markKept([id])),
+    best: () => byId("group-best").hidden || markKept(current().keep.slice(0, 1)),
     previous: () => moveTo(state.review.at - 1),
     next: () => moveTo(state.review.at + 1),
     jump: moveTo,

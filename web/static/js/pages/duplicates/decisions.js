@@ -1,10 +1,11 @@
 // Marking, deciding and undoing. The screen moves on at once, and the server hears of it in order.
 
-import { post, send } from "../../shared/api.js";
+import { send } from "../../shared/api.js";
 import { sentence } from "../../shared/format.js";
 import { complain, toast } from "../../shared/notices.js";
 import { memorize, recall, refresh, state, update } from "../../shared/store.js";
 import { changes, current, isListed, moveTo, placeOf, replace, restart, revise } from "./queue.js";
+import { scopeOf } from "./terms.js";
 
 const MOST_REMEMBERED = 1000;
 /** Of this tab, the latest last: the server's `action` once it is saved, and the group `before`. */
@@ -76,11 +77,12 @@ export function reopen() {
 function record(before, decision) {
   const { key, seen, files } = before;
   const entry = { before, isReopening: decision.status === "open" };
+  const scope = scopeOf(state.address);
   history.push(entry);
   assume({ ...before, ...decision, reason: null, decided: null });
   inTurn(key, async () => {
     try {
-      const reply = await send("PUT", `/api/duplicates/${key}`, {}, { ...decision, seen });
+      const reply = await send("PUT", `/api/duplicates/${key}`, scope, { ...decision, seen });
       entry.action = reply.action;
       noteHistory(reply.tallies);
       if (unsaved.lastIndexOf(key) === 0) replace(reply.group);
@@ -111,7 +113,8 @@ export function undo() {
   const done = inTurn(last.before?.key, async () => {
     if (!last.action) return; // it was never saved
     try {
-      const { key, tallies } = await post("/api/duplicates/undo", { action: last.action });
+      const [scope, body] = [scopeOf(state.address), { action: last.action }];
+      const { key, tallies } = await send("POST", "/api/duplicates/undo", scope, body);
       noteHistory(tallies);
       if (at < 0) restart(last.before?.key ?? key);
       if (!last.before) toast("Undone.");

@@ -1,7 +1,15 @@
 // What a file's card says. Whatever differs from the group's first file is marked.
 
 import { element } from "../../shared/dom.js";
-import { bytes, counted, fileName, folderOf, moment, plain } from "../../shared/format.js";
+import {
+  bytes,
+  counted,
+  exposureOf,
+  fileName,
+  folderOf,
+  moment,
+  plain,
+} from "../../shared/format.js";
 
 const FACTS = {
   Pixels: ({ photo }) => `${photo.width} × ${photo.height}`,
@@ -9,6 +17,7 @@ const FACTS = {
   Taken: ({ photo }) => photo.taken && moment(photo.taken),
   Modified: ({ photo }) => moment(photo.modified * 1000),
   Camera: ({ photo }) => photo.camera && plain(photo.camera),
+  Exposure: ({ photo }) => exposureOf(photo),
   Position: ({ has_position }) => has_position && "yes",
   Caption: ({ has_caption }) => has_caption && "yes",
   Tags: ({ photo }) => plain(photo.tags.join(", ")),

@@ -16,7 +16,7 @@ import {
 } from "./facts.js";
 import { createPictures, createPrefetch } from "./pictures.js";
 import { current, isListed, moveTo } from "./queue.js";
-import { KINDS, STATUSES, stepOf, tally } from "./terms.js";
+import { KINDS, STATUSES, bytesGivenUp, countedKind, stepOf, tally } from "./terms.js";
 
 const PREFETCHED = 12;
 const NUMBER_KEYS = 9;
@@ -132,19 +132,23 @@ function describe(group, keep) {
   say(byId("group-place"), `${number(before + at + 1)} of ${number(total)}`);
   say(byId("group-status"), status !== "open" && STATUSES[status]);
   byId("group-reopen").hidden = status === "open";
+  byId("group-bracket").hidden = !group.is_bracket;
+  const isBestFirst = kind === "series" && status === "open" && group.keep.length === count;
+  byId("group-best").hidden = !isBestFirst || group.is_bracket;
   byId("group").dataset.key = group.key;
 
   const [names, shared] = [factNames(group), sharedSteps(files)];
   files.forEach((file, index) => {
     const card = byId("group-files").children[index];
     const facts = { isKept: keep.includes(file.photo.id), isOpen: status === "open" };
-    const isReasoned = file.photo.id === group.keep[0] && reason && status !== "dismissed";
+    const isReasoned =
+      file.photo.id === group.keep[0] && reason && status !== "dismissed" && !group.is_bracket;
     card.classList.toggle("kept", facts.isKept);
     card.firstChild.dataset.label = `${index + 1} · ${nameOf(file)}`;
     fill(
       card.lastChild,
       heading(file, index, facts),
-      isReasoned && element("p", { class: "reason" }, reasonLine(status, reason)),
+      isReasoned && element("p", { class: "reason" }, reasonLine(group)),
       editList(file),
       remarks(file, facts),
       folderLine(file, shared),
@@ -154,8 +158,10 @@ function describe(group, keep) {
   describeOutcome(group, keep);
 }
 
-const reasonLine = (status, reason) =>
-  status === "open" ? `Keep it, as ${reason}.` : `${reason[0].toUpperCase()}${reason.slice(1)}.`;
+function reasonLine({ kind, status, reason }) {
+  if (status !== "open") return `${reason[0].toUpperCase()}${reason.slice(1)}.`;
+  return `${kind === "series" ? "The best shot" : "Keep it"}, as ${reason}.`;
+}
 
 function heading(file, index, { isKept, isOpen }) {
   const name = nameOf(file);
@@ -190,7 +196,7 @@ function heading(file, index, { isKept, isOpen }) {
 function describeOutcome(group, keep) {
   const spare = givenUp(group, keep);
   const hidden = group.count - group.files.length;
-  const size = bytes(spare.reduce((sum, { photo }) => sum + photo.size, 0));
+  const size = bytes(spare.reduce((sum, file) => sum + file.size, 0));
   const outcome = spare.length
     ? `Keeps ${number(group.count - spare.length)}, gives up ${number(spare.length)} · ${size}`
     : "Keeps them all";
@@ -209,16 +215,18 @@ function describeOutcome(group, keep) {
 function describeEnd({ review, status, address }) {
   const { groups, before, after, isLoaded, error } = review;
   const isOver = isLoaded && !after && !error;
-  const open = tally("groups", { status: "open" });
+  const kind = countedKind();
+  const [sought, open] = [kind ?? "duplicates", tally("groups", { kind, status: "open" })];
   const left = before + groups.filter(isListed).length;
   const isFiltered = FILTERS.some((key) => address[key]);
 
   function wording() {
     if (error) return ["The groups could not be fetched", error];
     if (!isOver)
-      return [status.busy ? "Waiting for indexing to finish…" : "Looking for duplicates…"];
-    if (!tally("groups")) return ["No duplicates in this library"];
-    const ready = `You have given up ${bytes(tally("gain", { status: "confirmed" }))}.`;
+      return [status.busy ? "Waiting for indexing to finish…" : `Looking for ${sought}…`];
+    if (!tally("groups", { kind }))
+      return [kind ? "No series at this setting" : "No duplicates in this library"];
+    const ready = `You have given up ${bytes(bytesGivenUp())}.`;
     const rest = open ? `Still undecided: ${counted(open, "group")}.` : "No file has moved yet.";
     if (left) return ["That was the last group", `${ready} ${rest}`];
     if (!open && !address.status) return ["Every group is decided", `${ready} ${rest}`];
@@ -230,6 +238,6 @@ function describeEnd({ review, status, address }) {
   say(byId("review-end-title"), title);
   say(byId("review-end-text"), text);
   byId("review-again").hidden = !error && !(isOver && left);
-  byId("review-to-list").hidden = !isOver || !tally("groups", { status: "confirmed" });
+  byId("review-to-list").hidden = !isOver || !(bytesGivenUp() || tally("groups", { kind, status: "confirmed" }));
   for (const id of ["group-outcome", "group-companions"]) say(byId(id), null);
 }

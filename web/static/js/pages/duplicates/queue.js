@@ -9,7 +9,7 @@ import { sentence } from "../../shared/format.js";
 import { toast } from "../../shared/notices.js";
 import { go } from "../../shared/route.js";
 import { live, refresh, state, update, watch } from "../../shared/store.js";
-import { queryOf, stepOf } from "./terms.js";
+import { queryOf, scopeOf, stepOf } from "./terms.js";
 
 const AHEAD = 80;
 const BEHIND = 20;
@@ -66,9 +66,9 @@ export function restart(key = null) {
 }
 
 export async function showAllFiles(group) {
-  const files = [];
+  const [files, scope] = [[], scopeOf(state.address)];
   while (files.length < group.count) {
-    const parameters = { offset: files.length, limit: FILES_AT_ONCE };
+    const parameters = { ...scope, offset: files.length, limit: FILES_AT_ONCE };
     files.push(...(await get(`/api/duplicates/${group.key}`, parameters)).files);
   }
   replace({ ...group, files });
@@ -116,7 +116,8 @@ async function load(signal) {
   const listed = [...earlier, ...found.groups];
   const shown = current();
   const unlisted = shown && !listed.some(({ key }) => key === shown.key) && shown.key;
-  const alone = unlisted && (await get(`/api/duplicates/${unlisted}`, {}, signal).catch(ifGone));
+  const alone =
+    unlisted && (await get(`/api/duplicates/${unlisted}`, scopeOf(query), signal).catch(ifGone));
   if (isLoaded && !state.review.isLoaded) return; // it was restarted meanwhile
 
   const isNewer = (key) => changes.get(key) > asked;

@@ -22,13 +22,14 @@ export function mountStrip() {
     const wanted = [...items.values()];
     for (const old of [...strip.children]) if (!wanted.includes(old)) old.remove();
     near.forEach((group, index) => {
-      const [button, { status, count, gain }] = [wanted[index].firstChild, group];
+      const [button, { kind, status, count, gain }] = [wanted[index].firstChild, group];
       if (strip.children[index] !== wanted[index])
         strip.insertBefore(wanted[index], strip.children[index] ?? null);
       Object.assign(button.dataset, { value: start + index, status });
       button.ariaCurrent = start + index === at;
-      const about =
-        status === "open" ? `${counted(count, "file")} · ${bytes(gain)}` : STATUSES[status];
+      const extent =
+        kind === "series" ? counted(count, "shot") : `${counted(count, "file")} · ${bytes(gain)}`;
+      const about = status === "open" ? extent : STATUSES[status];
       fill(
         button.lastChild,
         element("span", {}, nameOf(group.files[0])),
