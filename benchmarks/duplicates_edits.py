@@ -138,19 +138,29 @@ def subject_moved(image, rng):
     side = int(min(image.size) * rng.uniform(0.06, 0.3))
     left, top = (np.subtract(image.size, side) * rng.random(2)).astype(int)
     subject = ImageOps.autocontrast(image.crop((left, top, left + side, top + side)).rotate(90))
-    if rng.random() < 0.3:
+    if is_even := rng.random() < 0.3:
         subject = Image.new("RGB", subject.size, tuple(rng.integers(256, size=3)))
     mask = Image.new("L", (side, side))
     ImageDraw.Draw(mask).ellipse((side * rng.uniform(0, 0.3), 1, side - 2, side - 2), 255)
     start = np.subtract(image.size, side) * rng.uniform(0.2, 0.8, 2)
     angle = rng.uniform(0, 2 * np.pi)
     step = side * rng.uniform(0.1, 1) * np.array([np.cos(angle), np.sin(angle)])
-    if rng.random() < 0.25:
+    if rng.random() < 0.25 and not is_even:  # an even disc in one frame alone is a sticker
         step += image.size
     frames = [image.copy(), image.copy()]
     for frame, place in zip(frames, (start, start + step), strict=True):
         frame.paste(subject, place.astype(int).tolist(), mask.filter(ImageFilter.BoxBlur(1)))
     return _exposed(frames[0], rng), _exposed(frames[1], rng)
+
+
+def part_moved(image, rng):
+    """Two frames from a tripod, between which a part of the scene itself shifted a little."""
+    size = (rng.uniform(0.12, 0.4, 2) * image.size).round()
+    corner = ((image.size - size) * rng.uniform(0.2, 0.8, 2)).round()
+    step = rng.uniform(0.01, 0.06, 2) * rng.choice([-1, 1], 2) * image.size
+    moved = image.copy()
+    moved.paste(image.crop((*corner, *(corner + size))), (corner + step).astype(int).tolist())
+    return _exposed(image, rng), _exposed(moved, rng)
 
 
 def captioned(image, rng):

@@ -1,20 +1,22 @@
 """The time to find duplicates beside the time to index, both from cold with 2 workers.
 
-    IMGSOM_TEST_DATA=... python -m benchmarks.duplicates_speed [crops] [diptychs]
+    IMGSOM_TEST_DATA=... python -m benchmarks.duplicates_speed [diptychs | time-lapse [COUNT...]]
 
-Crops are random parts of the shared photos. The more there are, the more overlap, so there are near
-misses to reject and ever more copies to find. A tenth of the diptychs are copies, at either size.
+A tenth of the diptychs are copies, at any size. Every frame of the time lapse looks like the
+others, and none has a date. "Later" is a run after 1% more photos were added.
 """
 
 import sys
 import tempfile
 import time
-from itertools import product
 
 import imgsom
 from benchmarks import photosets
 
-SETS = {"crops": photosets.small_photos, "diptychs": photosets.diptychs}
+SETS = {
+    "diptychs": (photosets.diptychs, (10_000, 100_000)),
+    "time-lapse": (photosets.time_lapse, (500, 5_000)),
+}
 
 
 def timed(folder, job):
@@ -25,20 +27,28 @@ def timed(folder, job):
     return time.perf_counter() - started, result
 
 
+def measure(name, count):
+    photos, more = SETS[name][0](count), photosets.small_photos(count // 100)
+    with tempfile.TemporaryDirectory() as folder:
+        indexing, report = timed(folder, lambda library: library.index(photos))
+        first, groups = timed(folder, imgsom.Library.duplicates)
+        again, _ = timed(folder, imgsom.Library.duplicates)
+        timed(folder, lambda library: library.index(more))
+        later, _ = timed(folder, imgsom.Library.duplicates)
+    print(
+        f"| {name} | {report.added:,} | {sum(len(group.paths) for group in groups):,}"
+        f" | {indexing:.1f} s | {first:.1f} s | {first / indexing:.0%} | {again:.2f} s"
+        f" | {later:.1f} s |",
+        flush=True,
+    )
+
+
 def main():
-    print("| Set | Photos | In groups | Index | Duplicates | Share of indexing | Again |")
-    print("|---" * 7 + "|")
-    for name, count in product(sys.argv[1:] or SETS, (10_000, 100_000)):
-        photos = SETS[name](count)
-        with tempfile.TemporaryDirectory() as folder:
-            indexing, report = timed(folder, lambda library, photos=photos: library.index(photos))
-            first, groups = timed(folder, imgsom.Library.duplicates)
-            again, _ = timed(folder, imgsom.Library.duplicates)
-        print(
-            f"| {name} | {report.added:,} | {sum(len(group.paths) for group in groups):,}"
-            f" | {indexing:.1f} s | {first:.1f} s | {first / indexing:.0%} | {again:.2f} s |",
-            flush=True,
-        )
+    print("| Set | Photos | In groups | Index | Duplicates | Share of indexing | Again | Later |")
+    print("|---" * 8 + "|")
+    for name in sys.argv[1:2] or SETS:
+        for count in [*map(int, sys.argv[2:])] or SETS[name][1]:
+            measure(name, count)
 
 
 if __name__ == "__main__":

@@ -66,6 +66,19 @@ def diptychs(count):
     return cached("diptychs", count, write_diptych)
 
 
+def write_frame(number, path):
+    """From a tripod: the light changes slowly, something crosses the scene, and there is noise."""
+    frame = cv2.resize(small_sources()[0], (384, 256)) * (0.85 + 0.15 * np.sin(number / 200))
+    left, top = number * 3 % 330, 100 + round(80 * np.sin(number / 37))
+    frame[top : top + 50, left : left + 50] = small_sources()[1][100:150, 100:150]
+    frame += np.random.default_rng(number).normal(0, 2, frame.shape)
+    cv2.imwrite(str(path), frame.clip(0, 255).astype(np.uint8))
+
+
+def time_lapse(count):
+    return cached("time-lapse", count, write_frame)
+
+
 def distinct_copies(name, sources, count, tail=lambda number: b"%d" % number):
     """Copies of `sources` in turn, made distinct by bytes after the picture's end."""
 

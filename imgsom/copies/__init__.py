@@ -1,49 +1,66 @@
 """Pictures in, groups of edited copies out.
 
-`signature` shrinks each picture to 1 KB, `propose` finds likely pairs among signatures, `verify`
-aligns and compares two pictures, and `find_groups` chooses the pairs to verify. `lineage` tells,
-from the files themselves, which copy came first.
+`describe` reduces each picture to keypoints, `propose` finds likely pairs among them, `locate`
+lays a pair over each other, `verify` compares its pixels, and `find_groups` chooses the pairs to
+verify. `lineage` tells, from the files themselves, which copy came first.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from imgsom.copies.candidates import Candidates, propose
-from imgsom.copies.compare import Verdict
-from imgsom.copies.groups import Judge, Traits, find_groups
+from imgsom.copies.candidates import Candidates, propose, propose_for
+from imgsom.copies.edits import Edit, Verdict
+from imgsom.copies.groups import Judge, Question, Traits, find_groups
+from imgsom.copies.keypoints import KEYPOINTS, Keypoints, describe
+from imgsom.copies.matching import locate
+from imgsom.copies.overlay import Flaws
 from imgsom.copies.shots import Shot
-from imgsom.copies.signature import SIDE, Placement, Signatures, signature
-from imgsom.copies.verify import Flaws, verify
+from imgsom.copies.verify import SMALLEST_CROP, verify
 from imgsom.images import Picture
 
-# Stored signatures and verdicts of another version are made again.
-VERSION = 3
+# Stored keypoints and verdicts of another version are made again.
+VERSION = 4
 
 __all__ = [
-    "SIDE",
+    "KEYPOINTS",
+    "SMALLEST_CROP",
     "VERSION",
     "Candidates",
+    "Edit",
     "Flaws",
     "Judge",
-    "Placement",
+    "Keypoints",
+    "Question",
     "Shot",
-    "Signatures",
     "Traits",
     "Verdict",
+    "describe",
     "find_copies",
     "find_groups",
+    "in_memory",
+    "locate",
     "propose",
-    "signature",
+    "propose_for",
     "verify",
 ]
 
 
 def find_copies(pictures: Sequence[Picture]) -> list[list[int]]:
     """All the steps, for pictures held in memory: groups of indices, the original first."""
-    groups = find_groups(
-        propose(np.array([signature(picture) for picture in pictures])),
-        lambda questions: [verify(pictures[a], pictures[b], guess) for a, b, guess in questions],
-        [Shot()] * len(pictures),
-    )
-    return list(map(list, groups))
+    return list(map(list, find_groups(*in_memory(pictures), [Shot()] * len(pictures))))
+
+
+def in_memory(pictures: Sequence[Picture]) -> tuple[Candidates, Judge]:
+    """What `find_groups` needs of them."""
+    keypoints = np.array([describe(picture) for picture in pictures], KEYPOINTS)
+
+    def judge(questions: list[Question]) -> list[Verdict | None]:
+        first, second, turns = np.array(questions, np.int64).reshape(-1, 3).T
+        located = locate(keypoints[first], keypoints[second], turns)
+        return [
+            verify((pictures[a], pictures[b]), keypoints[[a, b]], guesses)
+            for a, b, guesses in zip(first, second, located, strict=True)
+        ]
+
+    return propose(len(pictures), lambda: [keypoints]), judge

@@ -1,109 +1,149 @@
-"""Propose pairs that may be copies, from signatures alone."""
+"""Propose pairs that may be copies: those that have several descriptors in common."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imgsom.copies.frames import SIGNATURE_SLACK, fits, scales
-from imgsom.copies.inverted_file import InvertedFile, Mapper, blocks_of, turned
-from imgsom.copies.signature import (
-    TURNS,
-    VIEWS,
-    Placement,
-    Signatures,
-    describe,
-)
+from imgsom.copies.frames import TURNS, turn_of
+from imgsom.copies.keypoints import MOST, Bits, Keypoints, turned
+from imgsom.copies.matching import distances
+from imgsom.copies.neighbours import Ints, Mapper, find_neighbours
 
-# Cells to probe, and neighbours to keep.
-_WIDE, _NARROW = (60, 44), (6, 4)
-# The least score at which a picture's best, second best, ... neighbour is aligned with it.
-_MIN_SCORES = np.array([0.55, 0.65, 0.72, 0.72, 0.72, 0.8, np.inf])
-_MAX_MISFIT = 0.38
-_PROBES = 32
-# The whole frame's part in the query for crops.
-_WHOLE_VIEW_WEIGHT = 0.3
+_MAX_DISTANCE, _SORTS = 33, 14
+_MAX_WHOLE_DISTANCE, _WHOLE_SORTS = 24, 16
+# A pair of descriptors is a vote, worth this less their distance. One vote is never enough.
+_FULL_VOTE = 40
+_MIN_SCORE = 29
+_WHOLE_WEIGHT = 2
+_LOOK_ALIKE_SCORE = 800
+_MOST_PARTNERS = 8
+# These two bound the memory. A larger collection is read several times, for a part of its
+# descriptors each time, and its votes have to be closer.
+_DESCRIPTORS_AT_ONCE = 8_000_000
+_MOST_VOTES = 48_000_000
+_VOTE_BITS = 7
+
+# _RELATIVE[a, b] is the turn that makes a picture face another, when turns a and b make them agree.
+_RELATIVE = turn_of(TURNS[:, None] @ TURNS.swapaxes(1, 2))
 
 
-@dataclass(frozen=True)
-class Candidates:
-    """Pairs (m, 2) of an outer and an inner picture, and their placements, likeliest first."""
+class Candidates(NamedTuple):
+    """The likeliest first."""
 
-    pairs: NDArray[np.int64]
-    placements: Placement
+    pairs: Ints
+    """(m, 2), each ascending."""
+    turns: Ints
+    """The second picture may be the first seen through this of `TURNS`."""
+    is_strong: NDArray[np.bool_]
+    """They have so much in common that only their pixels can tell them apart."""
 
 
 def propose(
-    signatures: Signatures, mapper: Mapper = map, truncated: Sequence[int] = ()
+    count: int, read: Callable[[], Iterable[Keypoints]], mapper: Mapper = map
 ) -> Candidates:
-    """A few pairs for each picture whose signatures agree once aligned.
+    """A few pairs for each of `count` pictures, whose keypoints `read` gives in runs.
 
-    `mapper` is `map`, or a thread pool's. `truncated` are the pictures of files that end early.
+    `mapper` is `map`, or a thread pool's.
     """
-    if len(signatures) < 2:
-        return Candidates(np.empty((0, 2), np.int64), np.empty((0, 3, 3)))
-    blocks = blocks_of(len(signatures))
-    vectors = np.concatenate(
-        list(mapper(lambda b: describe(signatures[b], VIEWS[:1])[:, 0], blocks))
+    parts = 1 << (count * MOST // _DESCRIPTORS_AT_ONCE).bit_length()
+    votes = [_whole_votes(count, read(), mapper)] if count > 1 else []
+    for part in range(parts if count > 1 else 0):
+        bits, owners, turns = map(
+            np.concatenate, zip(*_descriptors(read(), part, parts), strict=True)
+        )
+        cast = _votes(count, bits, owners, turns, _MAX_DISTANCE, _SORTS, mapper)
+        if len(cast) > (most := _MOST_VOTES // parts):
+            cast = cast[np.argpartition(cast % (1 << _VOTE_BITS), -most)[-most:]]
+        votes.append(cast)
+    return _elected(count, np.concatenate([np.empty(0, np.int64), *votes]))
+
+
+def propose_for(query: Keypoints, others: Keypoints) -> tuple[Ints, Ints]:
+    """The rows of `others` that may show one picture, the likeliest first, and the turns through
+    which they do.
+
+    Every descriptor meets every other, which suits up to a thousand or so.
+    """
+    count = len(others) + 1
+    [(bits, owners, turns)] = _descriptors([np.append(query, others)], 0, 1)
+    own = int(query["count"])
+    rest, votes = np.asfortranarray(bits[own:]), [np.empty(0, np.int64)]
+    for row in range(own):
+        apart = distances(bits[row], rest)
+        near = np.flatnonzero(apart <= _MAX_DISTANCE)
+        votes.append(
+            _packed(owners[own + near], _RELATIVE[turns[own + near], turns[row]], apart[near])
+        )
+    apart = distances(turned(others["whole"][:, None], np.arange(len(TURNS))), query["whole"])
+    rows, whole_turns = np.nonzero(apart <= _MAX_WHOLE_DISTANCE * bool(own))
+    votes += [_packed(rows + 1, whole_turns, apart[rows, whole_turns])] * _WHOLE_WEIGHT
+    pairs, best_turns, _ = _elected(count, np.concatenate(votes))
+    return pairs[:, 1] - 1, best_turns
+
+
+def _descriptors(
+    runs: Iterable[Keypoints], part: int, parts: int
+) -> Iterable[tuple[Bits, NDArray[Any], NDArray[Any]]]:
+    """Each turned to face one way, with its picture and that turn."""
+    start = 0
+    for run in runs:
+        is_used = np.arange(MOST) < run["count"][:, None]
+        turns = run["turn"][is_used]
+        bits, owners = turned(run["bits"][is_used], turns), np.nonzero(is_used)[0] + start
+        start += len(run)
+        # By the lowest waves after the first, which turning has made the same in all.
+        chosen = np.flatnonzero((bits[:, 0] >> np.uint64(1)) % parts == part)
+        yield bits[chosen], owners[chosen].astype(np.int32), turns[chosen]
+
+
+def _whole_votes(count: int, runs: Iterable[Keypoints], mapper: Mapper) -> Ints:
+    """For pictures with too little in them for keypoints, and ones that were stretched far."""
+    columns = zip(*((run["whole"].copy(), run["count"].copy()) for run in runs), strict=True)
+    wholes, counts = map(np.concatenate, columns)
+    owners = np.flatnonzero(counts).repeat(len(TURNS))
+    turns = np.arange(len(owners)) % len(TURNS)
+    bits = turned(wholes[owners], turns)
+    votes = np.unique(_votes(count, bits, owners, turns, _MAX_WHOLE_DISTANCE, _WHOLE_SORTS, mapper))
+    return votes.repeat(_WHOLE_WEIGHT)
+
+
+def _votes(
+    count: int,
+    bits: Bits,
+    owners: NDArray[Any],
+    turns: NDArray[Any],
+    within: int,
+    sorts: int,
+    mapper: Mapper,
+) -> Ints:
+    first, second, apart = find_neighbours(bits, owners, within=within, sorts=sorts, mapper=mapper)
+    pair = owners[first].astype(np.int64) * count + owners[second]
+    return _packed(pair, _RELATIVE[turns[first], turns[second]], apart)
+
+
+def _packed(pairs: NDArray[Any], turns: NDArray[Any], apart: NDArray[Any]) -> Ints:
+    """Each vote as one number: two pictures, a turn, and in the lowest bits its worth."""
+    return np.asarray(
+        (pairs.astype(np.int64) * len(TURNS) + turns) << _VOTE_BITS | (_FULL_VOTE - apart)
     )
-    cells = InvertedFile(vectors, mapper)
-    parts = list(mapper(lambda block: _propose_block(signatures, block, cells), blocks))
-    parts += mapper(lambda cut: _propose_whole(signatures, cut), truncated)
-    pairs, placements, misfits = (np.concatenate(column) for column in zip(*parts, strict=True))
-    order = np.argsort(misfits, kind="stable")
-    keys = np.sort(pairs[order], axis=1) @ [len(signatures), 1]
-    order = order[np.sort(np.unique(keys, return_index=True)[1])]
-    return Candidates(pairs[order], placements[order])
 
 
-# _RELATIVE[a, b] is the turn that makes a picture face another, when turns a and b make them agree.
-_RELATIVE = np.array(
-    [[np.argmax((a @ b.T == TURNS).all(axis=(1, 2))) for b in TURNS] for a in TURNS]
-)
-
-
-def _propose_whole(signatures: Signatures, cut: int) -> tuple[NDArray[Any], ...]:
-    """The picture that agrees best with the part of a truncated one that is not grey."""
-    levels = signatures.reshape(len(signatures), -1)
-    known = np.flatnonzero(np.abs(levels[cut] - np.int16(128)) > 1)
-    probes = known[:: 1 + len(known) // _PROBES]
-    agreeing = (np.abs(levels[:, probes] - levels[cut, probes].astype(np.int16)) <= 1).sum(axis=1)
-    agreeing[cut] = 0
-    best = np.flatnonzero(agreeing >= max(agreeing.max(), _PROBES / 2))[:1]
-    pairs = np.column_stack([best, np.full(len(best), cut)])
-    return pairs, np.tile(np.eye(3), (len(best), 1, 1)), np.zeros(len(best))
-
-
-def _propose_block(
-    signatures: Signatures, block: slice, cells: InvertedFile
-) -> tuple[NDArray[Any], ...]:
-    from imgsom.copies.kernels import align_signatures
-
-    views = describe(signatures[block])
-    # A wide search for crops, and a narrow one that picks the same frame out of many look-alikes.
-    near = cells.search(views[:, 1:].mean(axis=1) + _WHOLE_VIEW_WEIGHT * views[:, 0], *_WIDE)
-    same = cells.search(views[:, 0], *_NARROW)
-    near[(near[:, :, None] == same[:, None]).any(axis=2)] = -1
-    rows, query_turns = np.divmod(np.hstack([same, near]), 8)
-    outer = np.arange(block.start, block.start + len(views))[:, None]
-    inner = cells.order[rows]
-    turns = _RELATIVE[query_turns, cells.turns[rows]]
-    facing = turned(cells.vectors[inner.ravel()], _RELATIVE[0, turns].ravel())
-    view_scores = facing.reshape(*inner.shape, -1) @ views.swapaxes(1, 2)
-    scores = np.where((rows < 0) | (inner == outer), 0, view_scores.max(axis=2))
-    # Align the few best, starting from the view that fits each.
-    ranks = np.argsort(np.argsort(-scores, axis=1, kind="stable"), axis=1)
-    chosen = scores > _MIN_SCORES.take(ranks, mode="clip")
-    pairs = np.stack([np.broadcast_to(outer, inner.shape)[chosen], inner[chosen]], axis=1)
-    placements = VIEWS[view_scores[chosen].argmax(axis=1)] @ TURNS[turns[chosen]]
-    misfits = np.empty(len(pairs))
-    align_signatures(signatures, pairs, TURNS[turns[chosen]], placements, misfits)
-    alike = misfits < _MAX_MISFIT
-    pairs, placements, misfits = pairs[alike], placements[alike], misfits[alike]
-    # The picture with the wider frame is the outer one.
-    swapped = scales(placements).prod(axis=1) > 1
-    pairs[swapped], placements[swapped] = pairs[swapped, ::-1], np.linalg.inv(placements[swapped])
-    framed = fits(placements, SIGNATURE_SLACK)
-    return pairs[framed], placements[framed], misfits[framed]
+def _elected(count: int, votes: Ints) -> Candidates:
+    votes.sort()
+    is_seconded = np.diff(votes >> _VOTE_BITS, append=-1) == 0
+    votes = votes[is_seconded | np.roll(is_seconded, 1)]
+    keys, starts = np.unique(votes >> _VOTE_BITS, return_index=True)
+    scores = np.add.reduceat(votes % (1 << _VOTE_BITS), starts)
+    order = np.argsort(-scores, kind="stable")
+    order = order[scores[order] >= _MIN_SCORE]
+    # Only each pair's best turn.
+    order = order[np.sort(np.unique(keys[order] // len(TURNS), return_index=True)[1])]
+    pairs = np.column_stack(np.divmod(keys[order] // len(TURNS), max(count, 1)))
+    by_picture = np.argsort(pairs, axis=None, kind="stable")
+    pictures, ranks = pairs.ravel()[by_picture], np.empty(pairs.size, np.int64)
+    ranks[by_picture] = np.arange(pairs.size) - pictures.searchsorted(pictures)
+    is_kept = ranks.reshape(-1, 2).min(axis=1, initial=_MOST_PARTNERS) < _MOST_PARTNERS
+    order = order[is_kept]
+    return Candidates(pairs[is_kept], keys[order] % len(TURNS), scores[order] > _LOOK_ALIKE_SCORE)

@@ -7,19 +7,25 @@ from typing import NamedTuple
 import numpy as np
 
 from imgsom.copies.candidates import Candidates
-from imgsom.copies.compare import Verdict
-from imgsom.copies.frames import SIGNATURE_SLACK, fits, scales
+from imgsom.copies.edits import Edit, Verdict
+from imgsom.copies.frames import WHOLE, Placement, area, turn_of
 from imgsom.copies.shots import Shot
-from imgsom.copies.signature import TURNS, Placement
 
 Pair = tuple[int, int]
-# Runs `verify` on each (outer, inner, guess), wherever the pictures are kept.
-Judge = Callable[[list[tuple[int, int, Placement]]], Iterable[Verdict | None]]
+"""Ascending."""
+Question = tuple[int, int, int]
+"""Is the second picture a copy of the first, when that is seen through this of `TURNS`?"""
+Judge = Callable[[list[Question]], Iterable[Verdict | None]]
+"""Answers them, wherever the pictures are kept."""
+_Star = dict[int, Placement]
+"""An original, then other pictures, each with its place in the original."""
 
 _LINKING_ROUNDS = 4
 _GROUPING_ROUNDS = 3
-# Frames whose area is within this share of the largest count as uncropped.
+# Photos whose area is within this share of the largest count as uncropped.
 _MIN_UNCROPPED_AREA = 0.985
+# The edge of a margin is known only to a pixel or so.
+_MARGIN_DOUBT = 1.08
 # A picture that was rejected this often is one of many look-alikes, such as pages or a time lapse.
 _MAX_REJECTIONS = 2
 
@@ -27,12 +33,9 @@ _MAX_REJECTIONS = 2
 class Traits(NamedTuple):
     """What comparing showed of one member of a group."""
 
-    is_cropped: bool = False
-    is_grey: bool = False
-    is_lettered: bool = False
-    is_toned: bool = False
-    """Against the group's first; likewise `turn`, an index of `TURNS`."""
+    edits: Edit = Edit.NONE
     turn: int = 0
+    """Against the group's first, as an index of `TURNS`."""
 
 
 def find_groups(
@@ -43,63 +46,86 @@ def find_groups(
     Each member is compared with the original itself, so a chain of look-alikes makes no group.
     Where nothing else tells which is the original, the lowest number is.
     """
-    links = _link(candidates, judge, shots)
-    greyed, lettered = _marred(links, shots)
-    groups = []
+    known = _Findings(judge, shots)
+    links, groups = _link(candidates, known, shots), []
     for _ in range(_GROUPING_ROUNDS):
-        stars = list(_stars(links, greyed | lettered))
-        to_verify = [s for s in stars if s[:2] not in links and s[1::-1] not in links]
-        verified = {q[:2]: v for q, v in zip(to_verify, judge(to_verify), strict=True) if v}
-        for marred, more in zip((greyed, lettered), _marred(verified, shots), strict=True):
-            marred |= more
-        verified |= links
-        placed: dict[int, dict[int, Placement]] = {}
-        for original, other, placement in sorted(stars, key=lambda star: star[:2]):
-            group = placed.setdefault(original, {original: np.eye(3)})
-            if (original, other) in verified or (other, original) in verified:
-                group[other] = placement
-        for original, other in _differently_lettered(placed, lettered, judge):
-            del placed[original][other]
-        settled = set(placed)
-        for original, group in placed.items():
-            traits = {}
-            for member in _of_one_shot(group, shots):
-                verdict = verified.get((original, member)) or verified.get((member, original))
-                traits[member] = Traits(
-                    is_cropped=bool(scales(group[member]).prod() < _MIN_UNCROPPED_AREA),
-                    is_grey=member in greyed,
-                    is_lettered=member in lettered,
-                    is_toned=verdict is not None and verdict.is_toned,
-                    turn=int(np.tensordot(TURNS, group[member]).argmax()),
-                )
-            settled.update(traits)
-            if len(traits) > 1:
-                groups.append(traits)
-        links = {pair: verdict for pair, verdict in links.items() if settled.isdisjoint(pair)}
+        stars = list(_stars(links, known))
+        known.ask(
+            _question(star, next(iter(star)), one) for star in stars for one in list(star)[1:]
+        )
+        stars = [
+            {one: place for one, place in star.items() if known.are_copies(next(iter(star)), one)}
+            for star in stars
+        ]
+        _drop_differently_lettered(stars, known)
+        settled: set[int] = set()
+        for star in stars:
+            group = {one: known.traits(star, one) for one in _of_one_shot(star, shots)}
+            settled.update(group)
+            if len(group) > 1:
+                groups.append(group)
+        links = [pair for pair in links if settled.isdisjoint(pair)]
     return sorted(groups, key=list)
 
 
-def _marred(verdicts: dict[Pair, Verdict], shots: Sequence[Shot]) -> tuple[set[int], set[int]]:
-    """The greyed pictures and the lettered ones. What a truncated file lacks is not lettering."""
-    whole = [(p, v) for p, v in verdicts.items() if not any(shots[one].truncated for one in p)]
-    greyed = {pair[verdict.greyed] for pair, verdict in whole if verdict.greyed is not None}
-    return greyed, {
-        pair[verdict.lettered] for pair, verdict in whole if verdict.lettered is not None
-    }
+class _Findings:
+    """The verdicts so far, and what they say of each picture."""
+
+    def __init__(self, judge: Judge, shots: Sequence[Shot]) -> None:
+        self._judge, self._shots = judge, shots
+        self.verdicts: dict[Pair, Verdict | None] = {}
+        self.marks: dict[int, Edit] = defaultdict(lambda: Edit.NONE)
+        self.shares: dict[int, float] = defaultdict(lambda: 1.0)
+
+    def ask(self, questions: Iterable[Question]) -> None:
+        fresh = [question for question in questions if question[:2] not in self.verdicts]
+        for (first, second, _), verdict in zip(fresh, self._judge(fresh), strict=True):
+            self.verdicts[first, second] = verdict
+            # What a truncated file lacks is no lettering or margin.
+            if verdict and not (self._shots[first].truncated or self._shots[second].truncated):
+                for side, one in enumerate((first, second)):
+                    if verdict.marks[side]:
+                        self.marks[one] |= verdict.marks[side]
+                        self.shares[one] = min(self.shares[one], verdict.shares[side])
+
+    def of(self, one: int, other: int) -> Verdict | None:
+        return self.verdicts.get((min(one, other), max(one, other)))
+
+    def are_copies(self, one: int, other: int) -> bool:
+        return one == other or self.of(one, other) is not None
+
+    def photo_area(self, one: int, placement: Placement) -> tuple[float, float]:
+        """The least and the most that it may be, margins aside."""
+        share = self.shares[one]
+        photo, doubt = float(area(placement)) * share, _MARGIN_DOUBT if share < 1 else 1
+        return photo / doubt, photo * doubt
+
+    def traits(self, star: _Star, one: int) -> Traits:
+        original, edits = next(iter(star)), self.marks[one]
+        if verdict := self.of(original, one):
+            edits |= verdict.differences
+        whole = _MIN_UNCROPPED_AREA * self.photo_area(original, WHOLE)[0]
+        if self.photo_area(one, star[one])[1] < whole:
+            edits |= Edit.CROPPED
+        return Traits(edits, int(turn_of(star[one])))
 
 
-def _differently_lettered(
-    placed: dict[int, dict[int, Placement]], lettered: set[int], judge: Judge
-) -> list[Pair]:
+def _question(star: _Star, one: int, other: int) -> Question:
+    first, second = sorted((one, other))
+    return first, second, int(turn_of(np.linalg.inv(star[first]) @ star[second]))
+
+
+def _drop_differently_lettered(stars: list[_Star], known: _Findings) -> None:
     """Two captions on one template are each a copy of it, but not of each other."""
-    members, questions = [], []
-    for original, group in placed.items():
-        marked = [member for member in group if member in lettered and member != original]
-        marked.sort(key=lambda member: -round(scales(group[member]).prod(), 2))
-        for other in marked[1:]:
-            members.append((original, other))
-            questions.append((marked[0], other, np.linalg.inv(group[marked[0]]) @ group[other]))
-    return [pair for pair, verdict in zip(members, judge(questions), strict=True) if not verdict]
+    rivals = []
+    for star in stars:
+        marked = [one for one in list(star)[1:] if Edit.LETTERED in known.marks[one]]
+        marked.sort(key=lambda one: -round(float(area(star[one])), 2))
+        rivals += [(star, marked[0], other) for other in marked[1:]]
+    known.ask(_question(*rival) for rival in rivals)
+    for star, first, other in rivals:
+        if not known.are_copies(first, other):
+            del star[other]
 
 
 def _of_one_shot(group: Iterable[int], shots: Sequence[Shot]) -> Iterator[int]:
@@ -111,33 +137,32 @@ def _of_one_shot(group: Iterable[int], shots: Sequence[Shot]) -> Iterator[int]:
             yield member
 
 
-def _link(candidates: Candidates, judge: Judge, shots: Sequence[Shot]) -> dict[Pair, Verdict]:
+def _link(candidates: Candidates, known: _Findings, shots: Sequence[Shot]) -> list[Pair]:
     """A forest of verified pairs. Each round tries the likeliest pairs that join two trees."""
-    links: dict[Pair, Verdict] = {}
+    links: list[Pair] = []
     rejections: Counter[int] = Counter()
     waiting = [
-        (outer, inner, row)
-        for row, (outer, inner) in enumerate(candidates.pairs.tolist())
-        if not shots[outer].differs_from(shots[inner])
+        (first, second, turn, is_strong)
+        for (first, second), turn, is_strong in zip(*(c.tolist() for c in candidates), strict=True)
+        if not shots[first].differs_from(shots[second])
     ]
     for _ in range(_LINKING_ROUNDS):
         trees = _UnionFind()
         for pair in links:
             trees.join(*pair)
-        to_verify, later = [], []
-        for outer, inner, row in waiting:
-            if min(rejections[outer], rejections[inner]) >= _MAX_REJECTIONS:
-                continue
-            if trees.join(outer, inner):
-                to_verify.append((outer, inner, candidates.placements[row]))
-            else:
-                later.append((outer, inner, row))
+        asked: list[tuple[int, int, int, bool]] = []
+        later = asked.copy()
+        for candidate in waiting:
+            first, second, *_ = candidate
+            if min(rejections[first], rejections[second]) < _MAX_REJECTIONS:
+                (asked if trees.join(first, second) else later).append(candidate)
         waiting = later
-        for (outer, inner, _guess), verdict in zip(to_verify, judge(to_verify), strict=True):
-            if verdict:
-                links[outer, inner] = verdict
-            else:
-                rejections.update((outer, inner))
+        known.ask(candidate[:3] for candidate in asked)
+        for first, second, _, is_strong in asked:
+            if known.of(first, second):
+                links.append((first, second))
+            elif is_strong:
+                rejections.update((first, second))
     return links
 
 
@@ -161,25 +186,23 @@ class _UnionFind:
         return node
 
 
-def _stars(links: dict[Pair, Verdict], marred: set[int]) -> Iterator[tuple[int, int, Placement]]:
-    """Each tree's original with every other member that lies within its frame, and where."""
+def _stars(links: list[Pair], known: _Findings) -> Iterator[_Star]:
+    """Each tree, led by the picture that shows the most with the fewest marks."""
     neighbours: dict[int, list[tuple[int, Placement]]] = defaultdict(list)
-    inverses = np.linalg.inv(np.reshape([v.placement for v in links.values()], (-1, 3, 3)))
-    for ((outer, inner), verdict), inverse in zip(links.items(), inverses, strict=True):
-        neighbours[outer].append((inner, verdict.placement))
-        neighbours[inner].append((outer, inverse))
+    for first, second in links:
+        if verdict := known.of(first, second):
+            neighbours[first].append((second, verdict.placement))
+            neighbours[second].append((first, verdict.swapped().placement))
     while neighbours:
-        tree, placed = [next(reversed(neighbours))], [np.eye(3)]
+        tree, placed = [next(reversed(neighbours))], [WHOLE]
         for node, place in zip(tree, placed, strict=True):
             for other, step in neighbours.pop(node):
                 if other in neighbours:
                     tree.append(other)
                     placed.append(place @ step)
-        areas = scales(np.array(placed)).prod(axis=1)
-        widest = np.flatnonzero(areas > _MIN_UNCROPPED_AREA * areas.max())
-        best = min(widest, key=lambda row: (tree[row] in marred, tree[row]))
-        placements = np.linalg.inv(placed[best]) @ np.array(placed)
-        inside = fits(placements, SIGNATURE_SLACK)
-        for row in np.flatnonzero(inside):
-            if row != best:
-                yield tree[best], tree[row], placements[row]
+        places = dict(sorted(zip(tree, placed, strict=True), key=lambda item: item[0]))
+        areas = {one: known.photo_area(one, place) for one, place in places.items()}
+        whole = _MIN_UNCROPPED_AREA * max(least for least, _ in areas.values())
+        best = min(places, key=lambda one: (areas[one][1] < whole, bool(known.marks[one])))
+        back = np.linalg.inv(places[best])
+        yield {best: WHOLE} | {one: back @ place for one, place in places.items() if one != best}

@@ -48,6 +48,8 @@ _RADIUS = 5  # of a patch, in sigmas
 _SLOPE_NOISE = 2
 _WHOLE_LEVEL = 4
 _BITS_PER_PLANE = 34, 20, 10
+RELIABILITY = np.tile(-np.concatenate([np.arange(n) / n for n in _BITS_PER_PLANE]), 2)
+"""Of each bit, from -1 to 0: the lower its wave, the less an edit changes it."""
 
 
 def describe(picture: Picture) -> Keypoints:
@@ -78,7 +80,7 @@ def turned(bits: Bits, turn: Any) -> Bits:
     """The descriptors of the same patches in a picture that is seen through `TURNS[turn]`."""
     turn = np.asarray(turn)
     flipped = bits ^ _flips()[turn & 3]
-    return np.where(turn[..., None] >= 4, flipped[..., ::-1], flipped)
+    return np.asarray(np.where(turn[..., None] >= 4, flipped[..., ::-1], flipped))
 
 
 def _resized(grey: Plane, size: list[int]) -> Plane:
@@ -104,7 +106,9 @@ def _blobs(stack: Plane) -> tuple[Plane, Plane, Plane]:
     """The x, y and level of the strongest, between pixels and levels."""
     _, height, width = stack.shape
     response = np.abs(stack[1:] - stack[:-1])
-    around = cv2.dilate(response.reshape(-1, width), None).reshape(response.shape)
+    around = cv2.dilate(response.reshape(-1, width), np.ones((3, 3), np.uint8)).reshape(
+        response.shape
+    )
     highest = np.maximum(around[1:-1], _MIN_RESPONSE)
     np.maximum(highest, around[:-2], out=highest)
     np.maximum(highest, around[2:], out=highest)

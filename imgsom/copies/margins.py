@@ -6,6 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from imgsom.copies.frames import Placement, size_of
+from imgsom.images import Picture
+
 Plane = NDArray[Any]
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
@@ -18,6 +21,9 @@ _MIN_STEP, _STEP_PER_UNEVENNESS = 4, 3
 _FILL_TOLERANCE = 1.5
 _MIN_STEPPING_SHARE = 0.45
 _MIN_FILLED_SHARE = 0.3
+_MIN_CORNER, _MIN_CORNERS = 25, 12
+_EDGE_SAMPLES, _EDGE_STEPS = 48, np.array([-4.5, -1.5, 1.5, 4.5])
+_MIN_WRAPPED_SHARE = 0.35
 
 
 def content_box(grey: Plane) -> Box:
@@ -69,3 +75,34 @@ def _cuts(levels: Plane, unevenness: Plane) -> list[int]:
             changes = np.abs(np.diff(levels[row : row + 4], axis=0)).sum(axis=1)
             cuts.append(row + 1 + int(changes.argmax()))
     return cuts
+
+
+def is_written_around(picture: Picture, box: Box) -> bool:
+    """Whether there is more than even colour outside the box."""
+    left, top, right, bottom = box
+    if (right - left, bottom - top) == picture.shape[1::-1]:
+        return False
+    # Straight edges, such as a second border's, have no corners.
+    corners = cv2.Sobel(picture[..., 1], cv2.CV_16S, 1, 1)
+    corners[max(top - 3, 0) : bottom + 3, max(left - 3, 0) : right + 3] = 0
+    return bool(np.count_nonzero(np.abs(corners) > _MIN_CORNER) > _MIN_CORNERS)
+
+
+def is_wrapped(outer: Picture, placement: Placement) -> bool:
+    """Whether the rest of `outer` was put around its part at `placement`, as an ornate frame is.
+
+    A crop's edges run anywhere through a scene. Those of a frame show in the outer picture.
+    """
+    size = size_of(outer)
+    along = np.linspace(-0.95, 0.95, _EDGE_SAMPLES)
+    reach = np.linalg.norm(placement[:2, :2] * size[:, None] / 2, axis=0)
+    # (axis, step across the edge, sample), for the right edge and the lower one.
+    across = 1 + _EDGE_STEPS[:, None] / reach[:, None, None] + 0 * along
+    points = np.array([[across[0], along + 0 * across[0]], [along + 0 * across[1], across[1]]])
+    points = np.einsum("ij,ejsn->isen", placement[:2, :2], np.concatenate([points, -points]))
+    x, y = ((points.T + placement[:2, 2] + 1) * size / 2).T.reshape(2, len(_EDGE_STEPS), -1)
+    is_inside = (np.minimum(x[2], y[2]) >= 0) & (x[2] < size[0]) & (y[2] < size[1])
+    rows, columns = y.clip(0, size[1] - 1).astype(int), x.clip(0, size[0] - 1).astype(int)
+    inside, edge, outside = np.abs(np.diff(outer[rows, columns].astype(int), axis=0)).max(axis=2)
+    is_step = (edge > 2 * outside + _MIN_STEP) & (edge > inside)
+    return bool(np.sum(is_step & is_inside) > _MIN_WRAPPED_SHARE * is_inside.sum())

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from imgsom.copies.frames import TURNS, Placement, of_box
+from imgsom.copies.frames import TURNS, Placement, area, of_box
 from imgsom.copies.keypoints import MOST, STEPS_PER_OCTAVE, Bits, Keypoints, turned
 
 _MATCHES = 32
@@ -15,6 +15,9 @@ _SEED_TOLERANCE, _SEED_TOLERANCE_PER_LENGTH = 0.02, 0.3
 _MAX_OCTAVES_APART = 0.4
 _TOLERANCES = (0.05, 0.025, 0.015)
 _STIFFNESS = 1e-3
+_MIN_INLIERS, _SURE_INLIERS = 5, 12
+_MIN_AREA = 1e-3
+_MAX_WHOLE_DISTANCE = 30
 
 
 class Matched(NamedTuple):
@@ -22,6 +25,22 @@ class Matched(NamedTuple):
     """(n,): how many pairs of keypoints agree on the placement, up to 32. Chance gives up to 4."""
     placements: Placement
     """(n, 3, 3), of each second picture in the first."""
+
+
+def locate(first: Keypoints, second: Keypoints, turns: Any) -> list[list[Placement]]:
+    """For each pair, the places at which the second picture may lie in the first: often none."""
+    inliers, placements = match(first, second, turns)
+    is_found = (inliers >= _MIN_INLIERS) & (area(placements) > _MIN_AREA)
+    # A picture with little in it, or one stretched far, is known by its whole box.
+    boxed = of_box(first) @ TURNS[turns] @ np.linalg.inv(of_box(second))
+    is_alike = distances(turned(first["whole"], turns), second["whole"]) <= _MAX_WHOLE_DISTANCE
+    is_alike &= inliers < _SURE_INLIERS
+    return [
+        [placement] * found + [box] * alike
+        for placement, found, box, alike in zip(
+            placements, is_found.tolist(), boxed, is_alike.tolist(), strict=True
+        )
+    ]
 
 
 def match(first: Keypoints, second: Keypoints, turns: Any = 0) -> Matched:
@@ -48,7 +67,8 @@ def match(first: Keypoints, second: Keypoints, turns: Any = 0) -> Matched:
 
 def distances(a: Bits, b: Bits) -> NDArray[np.uint8]:
     """How many bits differ."""
-    return np.bitwise_count(a[..., 0] ^ b[..., 0]) + np.bitwise_count(a[..., 1] ^ b[..., 1])
+    first, second = (np.bitwise_count(a[..., word] ^ b[..., word]) for word in (0, 1))
+    return np.asarray(first + second)
 
 
 def _mutually_nearest(

@@ -1,155 +1,119 @@
-"""Decide, on the pictures themselves, whether one is an edited copy of the other."""
+"""Decide whether one picture is an edited copy of another, and what was done to it."""
 
-from functools import partial
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from imgsom.copies.compare import Verdict, compare
-from imgsom.copies.frames import fits
-from imgsom.copies.signature import Placement
-from imgsom.copies.tone import match_tone
+from imgsom.copies.edits import Edit, Verdict
+from imgsom.copies.frames import WHOLE, Placement, area, distortion, of_box, overhang
+from imgsom.copies.keypoints import Keypoints
+from imgsom.copies.margins import is_wrapped, is_written_around
+from imgsom.copies.overlay import Flaws, lay_over
 from imgsom.images import Picture
 
-_SMALLEST_SIDE = 16
-_WHOLE = np.eye(3)
-_MIN_STRETCH, _MAX_STRETCH = 0.8, 1.25
+SMALLEST_CROP = 0.33
+"""Of each side. Below it, a logo would be a copy of every photo that bears it."""
 
-# Differences between placements, in half widths and half heights.
-_MAX_PLAIN_DISPLACEMENT = 0.012
-_WHOLE_FRAME_TOLERANCE = 0.004
-_NEGLIGIBLE_DISPLACEMENT = 0.002
-_RESIZE_ROUNDING = 1.3  # divided by a side in pixels
-
-_ALIGNMENT_SAMPLES_PER_SIDE = 50
-_ALIGNMENT_ROUNDS = 5
-_MIN_FLAT_SHARE = 0.95
-_MAX_SEPARABLE_RESIDUAL = 4
-
-# Gaussian blur, in pixels.
-_NOISE_SIGMA = 0.95
-_COMMON_VARIANCE, _PIXEL_VARIANCE = 1.15, 0.25
-_MIN_SIMILAR_SCALE = 0.7
-_ALIASING_BLUR_FACTOR = 1.6
-_THUMBNAIL_BLUR_FACTOR = 2
-_RAGGED_EDGE = 41  # pixels around what a truncated file lacks
-
-
-class Flaws(NamedTuple):
-    """Of two pictures that are known to show their files imperfectly."""
-
-    truncated: int | None = None
-    """Which of them, 0 or 1, is grey where its file ends early."""
-    has_thumbnail: bool = False
-    """One came from a file's embedded thumbnail, which may have been shrunk crudely."""
-
-
+# How far off a placement from keypoints can be, in half widths and half heights.
+_SLACK = 0.05
+_MAX_TILT, _MIN_VISIBLE_TILT, _MAX_SKEW = np.radians([12, 0.4, 7])
+_MAX_STRETCH, _MIN_VISIBLE_STRETCH = 3, 1.04
+# Shares of an area.
+_MIN_UNFRAMED, _MIN_UNZOOMED = 0.985, 0.95
+_MAX_CORNERS = 0.2
+# A photo takes little of a phone's tall screen, and its edges there may not show.
+_MIN_SCREEN_ASPECT, _SCREEN_LENIENCE = 1.7, 0.55
 _FLAWLESS = Flaws()
 
 
+class _Side(NamedTuple):
+    picture: Picture
+    size: NDArray[Any]
+    box: Placement
+    is_written_around: bool
+
+
 def verify(
-    outer: Picture, inner: Picture, guess: Placement, flaws: Flaws = _FLAWLESS
+    pictures: tuple[Picture, Picture],
+    keypoints: Keypoints,
+    guesses: list[Placement],
+    flaws: Flaws = _FLAWLESS,
+    *,
+    smallest: float = SMALLEST_CROP,
 ) -> Verdict | None:
-    """Align two pictures from a `guess` that is good to a pixel or two, and compare them."""
-    if flaws.truncated == 0:
-        inner = _cut_like(inner, outer)
-    elif flaws.truncated == 1:
-        outer = _cut_like(outer, inner)
-    verdict = _verify(outer, inner, guess, 1)
-    if flaws.has_thumbnail and (verdict is None or verdict.lettered is not None):
-        return _verify(outer, inner, guess, _THUMBNAIL_BLUR_FACTOR) or verdict
-    return verdict
+    """Of two pictures, with their two records of `keypoints` and what `locate` gave for those."""
+    sides = [
+        _Side(picture, record["size"], box, is_written_around(picture, record["box"].tolist()))
+        for picture, record, box in zip(pictures, keypoints, of_box(keypoints), strict=True)
+    ]
+    # What two pictures say around the same photo is part of them, as with two captions.
+    if all(side.is_written_around for side in sides) or flaws.truncated is not None:
+        sides = [side._replace(box=WHOLE) for side in sides]
+    overlaid = None
+    for guess in guesses:
+        for is_swapped, part, placement in _nestings(guess, sides, smallest):
+            outer, inner = sides[::-1] if is_swapped else sides
+            verdict = lay_over(
+                outer.picture,
+                inner.picture,
+                placement,
+                part,
+                flaws.swapped() if is_swapped else flaws,
+                reframed=bool(area(placement) < _MIN_UNZOOMED * area(outer.box)),
+            )
+            if verdict is not None:
+                verdict = _with_frames(verdict, outer, inner)
+                verdict = verdict.swapped() if is_swapped else verdict
+                # A band across the photo may be better explained as a margin.
+                if not verdict.is_overlaid:
+                    return verdict
+                overlaid = overlaid or verdict
+    return overlaid
 
 
-def _cut_like(whole: Picture, truncated: Picture) -> Picture:
-    if whole.shape != truncated.shape:
-        return whole
-    is_grey = (np.abs(truncated - np.int16(128)).max(axis=2) < 2).astype(np.uint8)
-    missing = cv2.dilate(cv2.erode(is_grey, np.ones((3, 3))), np.ones((_RAGGED_EDGE,) * 2))
-    return np.where(missing[..., None], truncated, whole)
+def _nestings(
+    guess: Placement, sides: list[_Side], smallest: float
+) -> Iterator[tuple[bool, Placement, Placement]]:
+    """Whether the first is the inner picture, its part that may lie within the other, and where.
+
+    No edit brings new scenery into view, so two frames that stick out of each other are two shots.
+    """
+    tilt, skew, stretch = distortion(guess, sides[0].size, sides[1].size)
+    if tilt > _MAX_TILT or stretch > _MAX_STRETCH or skew > _MAX_SKEW + tilt * (stretch - 1):
+        return
+    placements, smaller = (np.linalg.inv(guess), guess), int(area(guess) <= 1)
+    options = [(smaller, WHOLE)]
+    options += [(one, sides[one].box) for one in (smaller, 1 - smaller) if area(sides[one].box) < 1]
+    if tilt > _MIN_VISIBLE_TILT and abs(area(guess) - 1) < _MAX_CORNERS:
+        options.append((1 - smaller, WHOLE))  # either may be the one with empty corners
+    for inner, part in options:
+        outer, placement = sides[1 - inner], placements[inner] @ part
+        kept = np.linalg.norm(placement[:2, :2], axis=1) / outer.box.diagonal()[:2]
+        is_screen = outer.size[1] > _MIN_SCREEN_ASPECT * outer.size[0]
+        is_large = (kept > smallest * np.array([1, _SCREEN_LENIENCE if is_screen else 1])).all()
+        if is_large and overhang(placement).max() < _SLACK + 2 * tilt:
+            yield inner == 0, part, placement
 
 
-def _verify(outer: Picture, inner: Picture, guess: Placement, blur: float) -> Verdict | None:
-    from imgsom.copies.kernels import align
-
-    outer_size, inner_size = np.array(outer.shape[1::-1]), np.array(inner.shape[1::-1])
-    if min(*outer_size, *inner_size) < _SMALLEST_SIDE:
-        return None
-    # Pixels of the outer picture to one of the inner, across and down the inner.
-    across, down = np.abs(guess[:2, :2]).T @ outer_size / inner_size
-    if not _MIN_STRETCH < across / down < _MAX_STRETCH:
-        return None
-    zoom = float(np.sqrt(across * down))
-    plain = _is_plain(outer) and _is_plain(inner)
-    unblurred = outer, inner
-    outer, inner = _soften(outer, zoom, blur), _soften(inner, 1 / zoom, blur)
-    size = np.round(inner_size * min(1, zoom)).astype(int).tolist()
-    second = _resample(inner, _WHOLE, size)
-
-    def compare_at(placement: Placement) -> Verdict | None:
-        # Among simple shapes, a turn or a crop makes another shape: a bar, an arrow, a larger dot.
-        if plain and np.abs(placement - _WHOLE).max() > _MAX_PLAIN_DISPLACEMENT:
-            return None
-        toned = match_tone(_resample(outer, placement, size), second, strict=plain)
-        if toned is None:
-            return None
-        return compare(toned, placement, partial(_sharp, *unblurred, placement, size), plain=plain)
-
-    # Most copies keep the whole frame, and need no aligning.
-    start = guess.round()
-    is_whole = np.abs(guess - start).max() < _WHOLE_FRAME_TOLERANCE
-    if is_whole and (verdict := compare_at(start)):
-        return verdict
-    greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (outer, inner)]
-    placement = guess.copy()
-    step = max(2, round(np.sqrt(inner_size.prod()) / _ALIGNMENT_SAMPLES_PER_SIDE))
-    align(greys[0], greys[1], placement, step, _ALIGNMENT_ROUNDS)
-    if is_whole and np.abs(placement - start).max() < _NEGLIGIBLE_DISPLACEMENT:
-        return None
-    # Rounding in a resize moves an edge by up to about half a pixel of the coarser picture.
-    slack = _NEGLIGIBLE_DISPLACEMENT + _RESIZE_ROUNDING * max(1, zoom) / outer_size
-    return compare_at(placement) if fits(placement, slack) else None
-
-
-def _is_plain(picture: Picture) -> bool:
-    """Whether the picture is a few flat areas, as a drawn shape is, or mere stripes or ramps."""
-    levels = picture[::4, ::4, 1].astype(np.int16)
-    counts = np.bincount(levels.ravel() >> 3, minlength=3)
-    if np.sort(counts)[-3:].sum() > _MIN_FLAT_SHARE * levels.size:
-        return True
-    # Zero wherever the level is a function of the row plus a function of the column.
-    residual = levels[1:, 1:] - levels[1:, :-1] - levels[:-1, 1:] + levels[:-1, :-1]
-    return bool(np.abs(residual).max() <= _MAX_SEPARABLE_RESIDUAL)
-
-
-def _soften(picture: Picture, finer: float, factor: float) -> NDArray[Any]:
-    """Blur away compression noise and, if `finer` is over 1, detail that the other lacks."""
-    sigma = _NOISE_SIGMA if finer < 1 else np.sqrt(_COMMON_VARIANCE * finer**2 - _PIXEL_VARIANCE)
-    if not _MIN_SIMILAR_SCALE < finer < 1 / _MIN_SIMILAR_SCALE:
-        # A small copy is often made by dropping pixels, which aliases.
-        factor = max(factor, _ALIASING_BLUR_FACTOR)
-    sigma *= factor
-    side = 2 * round(2 * sigma) + 1
-    return cv2.GaussianBlur(picture, (side, side), sigma)
-
-
-def _sharp(
-    outer: Picture, inner: Picture, placement: Placement, size: list[int]
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    first, second = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (outer, inner))
-    return _resample(first, placement, size), _resample(second, _WHOLE, size)
-
-
-def _resample(picture: NDArray[Any], placement: Placement, size: list[int]) -> NDArray[Any]:
-    (width, height), (rows, columns) = size, picture.shape[:2]
-    from_pixels = [[2 / width, 0, 1 / width - 1], [0, 2 / height, 1 / height - 1], [0, 0, 1]]
-    to_pixels = [[columns / 2, 0, (columns - 1) / 2], [0, rows / 2, (rows - 1) / 2]]
-    matrix = to_pixels @ placement @ from_pixels
-    warped: NDArray[Any] = picture
-    if np.abs(matrix - _WHOLE[:2]).max() > 1e-6:
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        warped = cv2.warpAffine(picture, matrix, size, None, flags, cv2.BORDER_REPLICATE)
-    # At the rim, the blur of a crop saw other things than the blur of its original.
-    return warped[2:-2, 2:-2]
+def _with_frames(verdict: Verdict, outer: _Side, inner: _Side) -> Verdict:
+    """With what the placement tells: straightening, stretching and margins."""
+    placement, differences = verdict.placement, verdict.differences
+    marks, shares = list(verdict.marks), list(verdict.shares)
+    tilt, _, stretch = distortion(placement, outer.size, inner.size)
+    if tilt > _MIN_VISIBLE_TILT:
+        differences |= Edit.STRAIGHTENED
+    if stretch > _MIN_VISIBLE_STRETCH:
+        differences |= Edit.STRETCHED
+        is_square = [side.size[0] == side.size[1] for side in (outer, inner)]
+        if is_square[0] != is_square[1]:
+            marks[is_square.index(True)] |= Edit.SQUARED
+    if (covered := float(area(placement)) * shares[1]) < _MIN_UNFRAMED:
+        shares[0] = float(area(outer.box))
+        if covered < _MIN_UNZOOMED * shares[0] and is_wrapped(outer.picture, placement):
+            shares[0] = covered
+    for index, side in enumerate((outer, inner)):
+        if shares[index] < _MIN_UNFRAMED:
+            marks[index] |= Edit.SCREENSHOT if side.is_written_around else Edit.MARGINS
+    return Verdict(placement, (marks[0], marks[1]), differences, (shares[0], shares[1]))

@@ -1,12 +1,10 @@
 """Tell a watermark from a change in the scene."""
 
-from typing import Any
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Plane = NDArray[Any]
+from imgsom.copies.margins import Plane
 
 # A page is known by the share of its pixels that have the commonest grey level.
 _MIN_BACKGROUND_SHARE = 0.65
@@ -16,6 +14,8 @@ _MIN_PAPER_LEVEL = 170
 _MIN_PAPER_SHARE = 0.2
 _MIN_INK_CONTRAST = 70
 _MAX_SOLID_INK_SHARE = 0.003
+_EVEN, _MIN_SHADING, _MAX_SHADING = 12, 6, 60
+_MIN_SHADED_SHARE = 0.01
 
 # The shape of a change. Lengths are shares of the shorter side; elongation is length by breadth.
 _MIN_TEXT_LENGTH = 0.06
@@ -44,6 +44,10 @@ _MAX_SOLID_IN_WORD = 0.35
 _MAX_SOLID_IN_UPRIGHT_WORD = 0.05
 _MAX_SOLID_IN_BLOCK = 0.04
 
+# The share of a change that a blur takes away. Strokes lose most of theirs.
+_FINE_SIGMA, _SURROUND = 1.5, 7
+_MIN_FINENESS, _MIN_UPRIGHT_FINENESS, _SURE_FINENESS = 0.22, 0.46, 0.52
+
 # Text on both sides. A lead is the share of a patch's detail by which one picture is ahead.
 _STROKE_SIGMA = 0.8
 _MIN_STROKE_CONTRAST = 12
@@ -68,14 +72,28 @@ def page_background(grey: Plane) -> int | None:
     return background if solid.mean() < _MAX_SOLID_INK_SHARE else None
 
 
-def watermarked(a: Plane, b: Plane, changed: Plane, contrasts: tuple[Plane, Plane]) -> int | None:
+def is_shaded(grey: Plane, background: int) -> bool:
+    """Whether what stands on the background is a photographed thing, rather than text or shapes."""
+    standing = (np.abs(grey - np.int16(background)) > _EVEN).astype(np.uint8)
+    slopes = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    solid = slopes[cv2.erode(standing, np.ones((7, 7), np.uint8)) > 0]
+    shaded = np.count_nonzero((solid >= _MIN_SHADING) & (solid <= _MAX_SHADING))
+    return bool(shaded > _MIN_SHADED_SHARE * grey.size)
+
+
+def watermarked(
+    soft: tuple[Plane, Plane],
+    sharp: tuple[Plane, Plane],
+    contrasts: tuple[Plane, Plane],
+    changed: Plane,
+) -> int | None:
     """Which of two aligned grey pictures, 0 or 1, has text laid over the `changed` pixels.
 
     None if the change does not look like text. Text adds edges to one picture, mostly in one ink,
     in thin strokes or along one line. A subject that moved leaves edges in both, and both
     brightens and darkens; one that came into view is a solid blob.
     """
-    rows, columns = np.divmod(np.flatnonzero(changed), changed.shape[1])
+    (a, b), (rows, columns) = soft, np.divmod(np.flatnonzero(changed > 0), changed.shape[1])
     difference = a[rows, columns].astype(np.float64) - b[rows, columns]
     added_edges = contrasts[0][rows, columns].astype(np.float64) - contrasts[1][rows, columns]
     one_ink, one_sided = _agreement(difference), _agreement(added_edges)
@@ -109,7 +127,28 @@ def watermarked(a: Plane, b: Plane, changed: Plane, contrasts: tuple[Plane, Plan
         )
         agrees = one_ink > _MIN_BLOCK_INK_AGREEMENT and one_sided > _MIN_BLOCK_EDGE_AGREEMENT
         is_text = is_spread and agrees and solid < _MAX_SOLID_IN_BLOCK
-    return int(added_edges.sum() < 0) if is_text else None
+    fineness, lead = _strokes(sharp, rows, columns)
+    if length > _BLOCK_ELONGATION * breadth and abs(axes[0, 1]) < 2 * _MAX_LEVEL_SINE:
+        is_text = is_text or fineness > _SURE_FINENESS
+    if not is_text or fineness < (_MIN_UPRIGHT_FINENESS if upright else _MIN_FINENESS):
+        return None
+    return int(lead + added_edges.sum() / (np.abs(added_edges).sum() + 1) / 2 < 0)
+
+
+def _strokes(sharp: tuple[Plane, Plane], rows: Plane, columns: Plane) -> tuple[float, float]:
+    """How much of a change is fine detail, and by how much it stands out more in the first."""
+    top, left = max(rows.min() - _SURROUND, 0), max(columns.min() - _SURROUND, 0)
+    window = np.s_[top : rows.max() + _SURROUND, left : columns.max() + _SURROUND]
+    first, second = (one[window].astype(np.float32) for one in sharp)
+    at = rows - top, columns - left
+    difference = first - second
+    fine = difference - cv2.GaussianBlur(difference, (0, 0), _FINE_SIGMA)
+    one, other = (
+        np.abs(plane - cv2.blur(plane, (2 * _SURROUND + 1,) * 2))[at].sum()
+        for plane in (first, second)
+    )
+    fineness = np.abs(fine[at]).sum() / (np.abs(difference[at]).sum() + 1)
+    return float(fineness), float(2 * (one - other) / (one + other + 1))
 
 
 def both_lettered(a: Plane, b: Plane, changed: Plane) -> bool:

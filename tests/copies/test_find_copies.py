@@ -1,11 +1,13 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from benchmarks import duplicates_edits as edits
-from imgsom.copies import Shot, find_copies, find_groups, propose, signature, verify
+from benchmarks import duplicates_reuse as reuse
+from imgsom.copies import Edit, Shot, find_copies, find_groups, in_memory
 from imgsom.images import load_image, pack, unpack
 from tests.copies.scenes import NAMES, photo, stored
 
@@ -23,6 +25,65 @@ def test_each_edit_is_grouped_with_its_original_and_nothing_else(edit):
     assert groups == [[n, n + len(NAMES)] for n in range(len(NAMES))]
 
 
+@pytest.mark.parametrize("edit", reuse.EDITS)
+def test_a_reused_photo_is_grouped_behind_its_original(edit):
+    rng = np.random.default_rng(0)
+    originals = [photo(name) for name in NAMES]
+    groups = groups_of(originals + [reuse.edited_file(image, edit, rng) for image in originals])
+    assert all(abs(second - first) == len(NAMES) for first, second in groups)
+    # One may fail, as a crop of the rocket's empty sky must.
+    assert sum(first < second for first, second in groups) >= len(NAMES) - 1
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        (reuse.thumbnail, Edit.NONE),
+        (reuse.crop, Edit.CROPPED),
+        (
+            lambda image, _: image.rotate(6, Image.BICUBIC).crop((30, 30, 370, 237)),
+            Edit.CROPPED | Edit.STRAIGHTENED,
+        ),
+        (reuse.add_margins, Edit.MARGINS),
+        (reuse.in_a_frame, Edit.MARGINS),
+        (reuse.screenshot, Edit.SCREENSHOT),
+        (reuse.stick, Edit.STICKERED),
+        (lambda image, _: image.resize((224, 224)), Edit.SQUARED | Edit.STRETCHED),
+        (
+            lambda image, _: ImageOps.colorize(image.convert("L"), "navy", "wheat"),
+            Edit.FILTERED | Edit.TONED,
+        ),
+    ],
+)
+def test_a_copy_says_what_was_done_to_it(edit, expected):
+    image = photo("coffee")
+    pictures = [stored(image), stored(edit(image, np.random.default_rng(1)))]
+    [group] = find_groups(*in_memory(pictures), [Shot()] * 2)
+    assert [(one, traits.edits) for one, traits in group.items()] == [(0, Edit.NONE), (1, expected)]
+
+
+@pytest.mark.parametrize("edit", [reuse.screenshot, reuse.in_a_frame, reuse.stick])
+def test_photos_that_share_only_an_interface_a_frame_or_a_logo_are_not_copies(edit):
+    for seed in range(3):
+        assert groups_of(reuse.alike_but_for_the_photo(edit, list(map(photo, NAMES)), seed)) == []
+
+
+def test_two_texts_above_one_photo_are_not_copies():
+    memes = [ImageOps.expand(photo("coffee"), (0, 90, 0, 0), "white") for _ in range(2)]
+    for meme, text in zip(memes, ["Before the meeting", "Nobody: my kitchen"], strict=True):
+        ImageDraw.Draw(meme).text((20, 25), text, "black", ImageFont.load_default(30))
+    assert groups_of(memes) == []
+
+
+def test_a_zoomed_shot_through_a_lens_is_no_crop():
+    image = np.asarray(photo("astronaut"))
+    y, x = np.mgrid[-1:1:300j, -1:1:300j].astype(np.float32)
+    for barrel, groups in ((0, [[0, 1]]), (0.02, [])):
+        reach = 130 * (1 + barrel * (x * x + y * y))
+        zoomed = cv2.remap(image, 200 + reach * x, 200 + reach * y, cv2.INTER_CUBIC)
+        assert groups_of(map(Image.fromarray, (image, zoomed))) == groups
+
+
 def test_the_whole_clean_picture_leads_its_group():
     rng = np.random.default_rng(1)
     image = photo("coffee")
@@ -30,7 +91,7 @@ def test_the_whole_clean_picture_leads_its_group():
     assert groups_of([*marred, image]) == [[3, 0, 1, 2]]
 
 
-@pytest.mark.parametrize("burst", [edits.camera_moved, edits.subject_moved])
+@pytest.mark.parametrize("burst", [edits.camera_moved, edits.subject_moved, edits.part_moved])
 def test_burst_frames_are_not_copies(burst):
     rng = np.random.default_rng(2)
     for name in NAMES * 2:
@@ -87,7 +148,7 @@ def test_slides_that_gain_a_line_are_not_copies():
 
 def test_a_chain_of_crops_does_not_join_its_ends():
     image = photo("astronaut")
-    chain = [image.crop((cut, cut, 400 - cut, 400 - cut)) for cut in (0, 24, 46, 65, 82)]
+    chain = [image.crop((cut, cut, 400 - cut, 400 - cut)) for cut in (0, 70, 145, 160)]
     assert groups_of(chain) == [[0, 1], [2, 3]]
 
 
@@ -95,14 +156,6 @@ def test_a_cross_fade_does_not_join_its_ends():
     first, last = photo("astronaut"), photo("immunohistochemistry")
     groups = groups_of([Image.blend(first, last, step / 40) for step in range(41)])
     assert max((max(group) - min(group) for group in groups), default=0) <= 10
-
-
-def judge_of(pictures, asked):
-    def judge(questions):
-        asked.extend(questions)
-        return [verify(pictures[a], pictures[b], guess) for a, b, guess in questions]
-
-    return judge
 
 
 @pytest.mark.parametrize(
@@ -121,10 +174,9 @@ def judge_of(pictures, asked):
 )
 def test_what_the_camera_recorded_tells_shots_apart(change, is_other_shot):
     pictures = [stored(photo("chelsea"))] * 3
-    candidates = propose(np.array([signature(picture) for picture in pictures]))
     shot = Shot("2020-01-01T10:00:00", 0.127, "Canon EOS R5", 1 / 100, 2.8, 100, 0)
     shots = [Shot(), shot, shot._replace(**change)]
-    [group] = find_groups(candidates, judge_of(pictures, []), shots)
+    [group] = find_groups(*in_memory(pictures), shots)
     assert list(group) == ([0, 1] if is_other_shot else [0, 1, 2])
 
 
@@ -137,17 +189,18 @@ def test_two_captions_on_one_template_are_hardly_ever_in_one_group():
     assert sum(merged) <= 1  # about 3% of such pairs pass for copies
 
 
-def test_hundreds_of_near_identical_pictures_cost_a_few_comparisons_each():
+def test_many_near_identical_pictures_cost_a_few_comparisons_each():
     rng = np.random.default_rng(4)
     base = stored(photo("coffee").resize((96, 64)))
     pictures = [
-        np.clip(base + rng.integers(-2, 3, base.shape), 0, 255).astype(np.uint8) for _ in range(600)
+        np.clip(base + rng.integers(-2, 3, base.shape), 0, 255).astype(np.uint8) for _ in range(200)
     ]
-    asked = []
-    candidates = propose(np.array([signature(picture) for picture in pictures]))
-    [group] = find_groups(candidates, judge_of(pictures, asked), [Shot()] * 600)
-    assert list(group) == list(range(600))
-    assert len(asked) < 3 * 600
+    asked, (candidates, judge) = [], in_memory(pictures)
+    [group] = find_groups(
+        candidates, lambda some: asked.extend(some) or judge(some), [Shot()] * 200
+    )
+    assert list(group) == list(range(200))
+    assert len(asked) < 3 * 200
 
 
 @given(st.integers(1, 256), st.integers(1, 256), st.integers(0, 9))

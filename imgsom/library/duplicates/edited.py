@@ -1,11 +1,12 @@
 """Running `imgsom.copies` on a library's stored pictures, and keeping what it finds."""
 
 import json
+import struct
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from blake3 import blake3
@@ -15,27 +16,36 @@ from imgsom.errors import LibraryError
 from imgsom.images import unpack
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids, runs
-from imgsom.library.storage.kinds import COMPARISONS, PAIR_BASE, PICTURES, SIGNATURES
+from imgsom.library.storage.kinds import COMPARISONS, KEYPOINTS, PAIR_BASE, PICTURES
 from imgsom.library.storage.schema import MISSING
 from imgsom.library.workers.pool import Lost, run_batches
-from imgsom.som.threads import single_blas_thread
 
-_BATCH = 64
+_BATCH = 32
 _COMMIT_EVERY = 4096
 # A worker takes about as long to start as this many comparisons.
-_WORTH_A_WORKER = 600
-_TIMEOUT_FACTOR = 5  # a worker's first batch may have to compile
+_WORTH_A_WORKER = 200
 _GROUPS = 0
 """Among the comparisons, the key of the groups, led by a hash of what they were found among."""
 _NO_COPIES = b"\0"
-"""A stored comparison is this, or else the placement followed by a byte for each other field."""
-_SIDES = (0, 1, None)
+_VERDICT = struct.Struct("<8f3H")
+"""A stored comparison is `_NO_COPIES`, or the placement, the shares and the three `Edit`s."""
 
-_Hints = tuple[bytes, copies.Flaws]
-"""The guess at a pair's placement, and its flaws."""
-_Item = tuple[bytes | None, bytes | None, _Hints]
-# Questions are sorted, so those about one outer picture come in a row.
+# Questions are sorted, so those about one picture come in a row.
 _unpack_again = lru_cache(1)(unpack)
+
+
+class _Hints(NamedTuple):
+    turn: int
+    flaws: copies.Flaws
+
+
+class _Batch(NamedTuple):
+    """What a worker needs to compare some pairs."""
+
+    pictures: list[tuple[bytes | None, bytes | None]]
+    keypoints: copies.Keypoints
+    """(pairs, 2)."""
+    hints: list[_Hints]
 
 
 def copy_groups(context: Context) -> list[dict[int, copies.Traits]]:
@@ -49,8 +59,10 @@ def copy_groups(context: Context) -> list[dict[int, copies.Traits]]:
             stored = among + json.dumps(groups).encode()
             if is_whole:
                 context.derived.keep(COMPARISONS, {_GROUPS: stored})
-    groups = json.loads(stored[len(among) :])
-    return [{int(id): copies.Traits(*traits) for id, traits in one.items()} for one in groups]
+    return [
+        {int(id): copies.Traits(copies.Edit(edits), turn) for id, (edits, turn) in one.items()}
+        for one in json.loads(stored[len(among) :])
+    ]
 
 
 def _search(context: Context) -> tuple[list[dict[int, copies.Traits]], bool]:
@@ -63,42 +75,30 @@ def _search(context: Context) -> tuple[list[dict[int, copies.Traits]], bool]:
         f" WHERE state < {MISSING} AND format != 'RAW' AND frames = 1 GROUP BY content"
         " ORDER BY truncated, width * height DESC, taken IS NULL, min(mtime), hash"
     )
-    contents = np.array([content for content, *_ in rows], np.int64)
-    shots = [copies.Shot(*row[2:]) for row in rows]
-    truncated = [row for row, shot in enumerate(shots) if shot.truncated]
-    lost = context.derived.ensure(SIGNATURES, contents)
-    signatures = _signatures(context, contents)
-    with (
-        context.pools.executor() as pool,
-        single_blas_thread(),
-        ThreadPoolExecutor(pool.size) as threads,
-    ):
-        candidates = copies.propose(signatures, partial(_watched_map, context, threads), truncated)
-    del signatures
-    ids = contents.tolist()
+    ids = [content for content, *_ in rows]
+    contents, shots = np.array(ids, np.int64), [copies.Shot(*row[2:]) for row in rows]
+    lost = context.derived.ensure(KEYPOINTS, contents)
 
     def flaws(*pair: int) -> copies.Flaws:
         cut = [side for side, row in enumerate(pair) if shots[row].truncated]
         has_thumbnail = [rows[row][1] for row in pair].count("HEIF") == 1
         return copies.Flaws(cut[0] if len(cut) == 1 else None, has_thumbnail)
 
-    def judge(questions: list[tuple[int, int, copies.Placement]]) -> list[copies.Verdict | None]:
-        keys = [ids[a] * PAIR_BASE + ids[b] for a, b, _ in questions]
-        return _verdicts(
-            context, keys, [(guess.tobytes(), flaws(a, b)) for a, b, guess in questions]
-        )
+    def judge(questions: list[copies.Question]) -> list[copies.Verdict | None]:
+        hints = {ids[a] * PAIR_BASE + ids[b]: _Hints(turn, flaws(a, b)) for a, b, turn in questions}
+        return _verdicts(context, hints)
 
-    groups = copies.find_groups(candidates, judge, shots)
+    groups = copies.find_groups(_propose(context, contents), judge, shots)
     return [{ids[row]: traits for row, traits in one.items()} for one in groups], not len(lost)
 
 
-def _signatures(context: Context, contents: Ids) -> copies.Signatures:
-    signatures = np.zeros((len(contents), copies.SIDE, copies.SIDE), np.uint8)
-    # In the order on disk. What was pruned meanwhile stays blank, and matches nothing.
-    for rows in runs(np.argsort(contents), _COMMIT_EVERY):
-        table = context.derived.table(SIGNATURES, contents[rows])
-        signatures[rows] = table.reshape(-1, copies.SIDE, copies.SIDE)
-    return signatures
+def _propose(context: Context, contents: Ids) -> copies.Candidates:
+    # What was pruned meanwhile reads as a black picture, which matches nothing.
+    def read() -> Iterator[copies.Keypoints]:
+        return map(context.derived.keypoints, runs(contents, _COMMIT_EVERY))
+
+    with context.pools.executor() as pool, ThreadPoolExecutor(pool.size) as threads:
+        return copies.propose(len(contents), read, partial(_watched_map, context, threads))
 
 
 def _watched_map(
@@ -117,55 +117,73 @@ def _watched_map(
             future.cancel()
 
 
-def _verdicts(
-    context: Context, keys: list[int], hints: list[_Hints]
-) -> list[copies.Verdict | None]:
-    known = dict(zip(keys, context.derived.store(COMPARISONS).get(keys), strict=True))
-    guesses = dict(zip(keys, hints, strict=True))
-    answered = _compared(context, {key: guesses[key] for key in sorted(known) if not known[key]})
+def _verdicts(context: Context, hints: dict[int, _Hints]) -> list[copies.Verdict | None]:
+    """For the pairs with these keys."""
+    known = dict(zip(hints, context.derived.store(COMPARISONS).get(list(hints)), strict=True))
+    answered = _compared(context, {key: hints[key] for key in sorted(known) if not known[key]})
     while fresh := dict(islice(answered, _COMMIT_EVERY)):
         context.derived.keep(COMPARISONS, fresh)
         known |= fresh
-    return [_unpacked(known[key]) for key in keys]
+    return list(map(_unpacked, known.values()))
 
 
-def _compared(context: Context, guesses: dict[int, _Hints]) -> Iterator[tuple[int, bytes]]:
+def _compared(context: Context, hints: dict[int, _Hints]) -> Iterator[tuple[int, bytes]]:
     """By the keys of pairs. A pair with a lost picture is left for another time."""
 
-    def batches() -> Iterator[list[_Item]]:
-        for keys in runs(np.fromiter(guesses, np.int64), _BATCH):
-            pictures = (context.derived.get(PICTURES, side) for side in np.divmod(keys, PAIR_BASE))
-            yield list(zip(*pictures, (guesses[key] for key in keys), strict=True))
+    def batches() -> Iterator[_Batch]:
+        for keys in runs(np.fromiter(hints, np.int64), _BATCH):
+            pairs = np.column_stack(np.divmod(keys, PAIR_BASE))
+            pictures = iter(context.derived.get(PICTURES, pairs.ravel()))
+            keypoints = context.derived.keypoints(pairs.ravel()).reshape(-1, 2)
+            in_pairs = list(zip(pictures, pictures, strict=True))
+            yield _Batch(in_pairs, keypoints, [hints[key] for key in keys.tolist()])
+
+    def checked(answers: list[bytes | None] | Lost) -> list[bytes | None]:
+        if isinstance(answers, Lost):
+            raise LibraryError(f"comparing photos: a worker {answers.reason}")
+        return answers
 
     with context.pools.executor() as pool:
-        answers: Iterable[bytes | Lost | None]
-        if len(guesses) < _WORTH_A_WORKER:
-            answers = (_verify(item) for batch in batches() for item in batch)
+        if len(hints) < _WORTH_A_WORKER:
+            answers = map(_verify, batches())
         else:
-            answers = run_batches(pool, _verify, batches(), timeout_factor=_TIMEOUT_FACTOR)
-        for done, (key, answer) in enumerate(zip(guesses, answers, strict=True), 1):
-            if isinstance(answer, Lost):
-                raise LibraryError(f"comparing photos: a worker {answer.reason}")
-            context.progress("Comparing likely copies", done, len(guesses))
+            answers = map(checked, run_batches(pool, _verify, ([one] for one in batches())))
+        answered = zip(hints, chain.from_iterable(answers), strict=True)
+        for done, (key, answer) in enumerate(answered, 1):
+            context.progress("Comparing likely copies", done, len(hints))
             if answer is not None:
                 yield key, answer
 
 
-def _verify(item: _Item) -> bytes | None:
-    outer, inner, (guess, flaws) = item
-    if outer is None or inner is None:
-        return None
-    verdict = copies.verify(
-        _unpack_again(outer), unpack(inner), np.frombuffer(guess).reshape(3, 3), flaws
-    )
+def _verify(batch: _Batch) -> list[bytes | None]:
+    first, second = batch.keypoints.T
+    located = copies.locate(first, second, np.array([hints.turn for hints in batch.hints]))
+    answers: list[bytes | None] = []
+    for (a, b), keypoints, hints, guesses in zip(*batch, located, strict=True):
+        if a is None or b is None:
+            answers.append(None)
+        elif not guesses:
+            answers.append(_NO_COPIES)
+        else:
+            pictures = _unpack_again(a), unpack(b)
+            answers.append(_packed(copies.verify(pictures, keypoints, guesses, hints.flaws)))
+    return answers
+
+
+def _packed(verdict: copies.Verdict | None) -> bytes:
     if verdict is None:
         return _NO_COPIES
-    sides = (_SIDES.index(side) for side in (verdict.greyed, verdict.lettered))
-    return verdict.placement.tobytes() + bytes([*sides, verdict.is_toned])
+    placement, marks, differences, shares = verdict
+    return _VERDICT.pack(*placement[:2].ravel(), *shares, *marks, differences)
 
 
 def _unpacked(stored: bytes | None) -> copies.Verdict | None:
     if stored is None or stored == _NO_COPIES:
         return None
-    placement, (greyed, lettered, is_toned) = np.frombuffer(stored[:-3]), stored[-3:]
-    return copies.Verdict(placement.reshape(3, 3), _SIDES[greyed], _SIDES[lettered], bool(is_toned))
+    *affine, first_share, second_share, first, second, differences = _VERDICT.unpack(stored)
+    return copies.Verdict(
+        np.reshape([*affine, 0, 0, 1], (3, 3)),
+        (copies.Edit(first), copies.Edit(second)),
+        copies.Edit(differences),
+        (first_share, second_share),
+    )

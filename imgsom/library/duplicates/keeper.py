@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from imgsom.copies import Traits
+from imgsom.copies import Edit, Traits
 from imgsom.library.duplicates.review import Member
 from imgsom.library.duplicates.sources import find_sources, pair_of
 from imgsom.library.storage.context import Context
@@ -26,8 +26,13 @@ _WHY_AMONG_COPIES = (
     "the others are links or uploads",
     "it is not cut short",
     "it has the whole frame",
+    "it is no screenshot",
+    "it has no added margins",
     "it has no added lettering",
+    "it has no stickers",
     "it has its colour",
+    "it has no filter",
+    "it is not stretched to a square",
     "the larger file was enlarged from it",
     "it has the most pixels",
     "it has the camera's data",
@@ -38,6 +43,17 @@ _WHY_AMONG_COPIES = (
     "its compression shows that it came first",
     "it is the oldest",
 )
+_FLAWS = {
+    Edit.CROPPED: "cropped",
+    Edit.SCREENSHOT: "screenshot",
+    Edit.MARGINS: "margins",
+    Edit.LETTERED: "lettering",
+    Edit.STICKERED: "stickers",
+    Edit.GREY: "grey",
+    Edit.FILTERED: "filter",
+    Edit.SQUARED: "stretched",
+}
+"""The worst first, as in the reasons above."""
 _NOTHING_TELLS = "nothing tells them apart"
 # Cameras write HEIF and JPEG. PNG or TIFF may be either a source or an export.
 _FORMATS = {"HEIF": 1, "WEBP": -1, "AVIF": -1, "JXL": -1, "GIF": -2}
@@ -129,9 +145,7 @@ def _merits(copy: Copy, rival: Member | None, source: int | None = None) -> tupl
     return (
         member.is_original,
         not member.truncated,
-        not traits.is_cropped,
-        not traits.is_lettered,
-        not traits.is_grey,
+        *(edit not in traits.edits for edit in _FLAWS),
         is_source and not is_alike,
         0 if is_alike else _pixels(member),
         photo.camera is not None,
@@ -169,14 +183,16 @@ def _differ_in_size(one: Member, other: Member) -> bool:
 
 def _edits(copy: Copy, best: Copy) -> tuple[str, ...]:
     (member, traits), (kept, its) = copy, best
-    is_resized = _differ_in_size(member, kept) and not traits.is_cropped
+    either = traits.edits | its.edits
+    is_reframed = traits.edits & (Edit.CROPPED | Edit.SCREENSHOT | Edit.MARGINS)
+    is_resized = _differ_in_size(member, kept) and not is_reframed
     differences = {
         "cut short": member.truncated,
-        "cropped": traits.is_cropped,
-        "lettering": traits.is_lettered and not its.is_lettered,
-        "grey": traits.is_grey and not its.is_grey,
+        **{name: edit in traits.edits for edit, name in _FLAWS.items()},
+        "straightened": Edit.STRAIGHTENED in either,
+        "stretched": Edit.STRETCHED in either,
         "turned or mirrored": traits.turn != its.turn,
-        "other brightness or contrast": (traits.is_toned or its.is_toned) and not traits.is_grey,
+        "other tone": Edit.TONED in either and not traits.edits & (Edit.GREY | Edit.FILTERED),
         "smaller": is_resized and _pixels(member) < _pixels(kept),
         "larger": is_resized and _pixels(member) > _pixels(kept),
         "other format": member.photo.format != kept.photo.format,

@@ -27,6 +27,7 @@ from imgsom.images import (
     shrink,
 )
 from imgsom.library.search.query import Query, Source, find_photo, read_query
+from imgsom.library.search.query import Region as Region
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.originals import digest_of, is_on_disk, typed_path
 
@@ -34,9 +35,6 @@ Colour = str | tuple[str, float | None]
 """Such as "#d22" or "teal"; with a share in per cent, "#d22:60" or ("#d22", 60)."""
 Canvas = str | os.PathLike[str] | BinaryIO | NDArray[np.uint8]
 """A file's path, an open file, or a uint8 (h, w, 3) or (h, w, 4) picture."""
-Region = tuple[float, float, float, float]
-"""Left, top, right and bottom, as fractions of the upright picture's sides."""
-
 MOST_COLOURS = 5
 MOST_MARKED = 200
 _LEAST_SHARE = 1e-3
@@ -128,12 +126,11 @@ def read_region(context: Context, source: Source, region: Region) -> Query:
     has few pixels, and would find blurred photos.
     """
     left, top, right, bottom = region = _checked(region)
-    if isinstance(source, np.ndarray):
-        read_query(context, source)  # refuses what is no picture
-        return Query(packed=_cut(source, region))
     data = None
-    if isinstance(source, Query):
-        return Query(packed=_cut(source.picture(context), region), own=source.own)
+    if isinstance(source, np.ndarray | Query):
+        whole = read_query(context, source)
+        picture = source if isinstance(source, np.ndarray) else whole.picture(context)
+        return whole.part(region, _cut(picture, region))
     if isinstance(source, int | np.integer):
         name = find_photo(context, int(source)).path
     elif isinstance(source, str | os.PathLike):
@@ -146,8 +143,8 @@ def read_region(context: Context, source: Source, region: Region) -> Query:
         data = read_file(name) if data is None and is_on_disk(name) else data
         if data and whole.content in (None, context.catalogue.content_with(digest_of(data))):
             cut = partial(_decode_and_cut, region=region, longest=longest)
-            return Query(packed=context.pools.decode_query(cut, (data, name)), own=whole.own)
-    return Query(packed=_cut(whole.picture(context), region), own=whole.own)
+            return whole.part(region, context.pools.decode_query(cut, (data, name)))
+    return whole.part(region, _cut(whole.picture(context), region))
 
 
 def _checked(region: Sequence[float]) -> Region:

@@ -6,9 +6,12 @@ from numbers import Integral, Real
 import numpy as np
 
 from imgsom.errors import InputError
+from imgsom.features import DEFAULT_EXTRACTOR
+from imgsom.library.maps.probe import squared_distances
 from imgsom.library.search.balance import BalancedSpace
 from imgsom.library.search.query import Query
 from imgsom.library.search.ranking import Candidates, Scope
+from imgsom.library.search.sources import find_sources
 from imgsom.library.search.space import MapSpace
 
 
@@ -55,9 +58,27 @@ class ByPicture:
     def candidates(self, scope: Scope, count: int) -> Candidates:
         space, unit = self.measure.space(scope, [self.query])
         contents, distances = space.nearest(space.vector(self.query), count)
-        if (same := self.query.content) is not None:
-            # The same bytes come first, even where other pictures have the same vector.
-            others = contents != same
-            contents = np.concatenate([[same], contents[others]])
-            distances = np.concatenate([np.zeros(1, np.float32), distances[others]])
-        return Candidates(contents, distances, unit)
+        # The same bytes come first, even where other pictures have the same vector.
+        same = [] if self.query.content is None else [self.query.content]
+        apart = [np.zeros(len(same), np.float32)]
+        if self._is_aided(scope) and (sources := self._sources(space)):
+            same += sources
+            vectors = space.vectors_of(np.array(sources))
+            apart.append(np.sqrt(squared_distances(vectors, space.vector(self.query))))
+        is_other = ~np.isin(contents, same)
+        return Candidates(
+            np.concatenate([np.array(same, np.int64), contents[is_other]]),
+            np.concatenate([*apart, distances[is_other]]),
+            unit,
+            len(same),
+        )
+
+    def _is_aided(self, scope: Scope) -> bool:
+        """Any choice of how to measure asks for what the extractor sees alone."""
+        is_outside = self.query.content is None or not self.own
+        return (
+            is_outside and self.measure == Measure() and scope.extractor.name == DEFAULT_EXTRACTOR
+        )
+
+    def _sources(self, space: MapSpace) -> list[int]:
+        return [one for one in find_sources(space, self.query) if one != self.query.content]

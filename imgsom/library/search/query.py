@@ -20,6 +20,9 @@ from imgsom.library.storage.originals import digest_of, is_placeholder, is_same_
 
 _LARGEST_ID = 2**63 - 1
 
+Region: TypeAlias = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the upright picture's sides."""
+
 
 @dataclass(frozen=True)
 class Query:
@@ -28,6 +31,11 @@ class Query:
     packed: bytes | None = None
     own: frozenset[int] = frozenset()
     """The ids of the query's own file, to be left out of its results."""
+    part_of: "tuple[Query, Region] | None" = None
+    """If it was cut from a picture: that, and where."""
+
+    def part(self, region: Region, packed: bytes) -> "Query":
+        return Query(packed=packed, own=self.own, part_of=(self, region))
 
     def picture(self, context: Context) -> Picture:
         """As the library stores it, or would."""

@@ -39,6 +39,8 @@ class Candidates(NamedTuple):
     distances: Floats
     unit: int | None
     """The cell that relations refer to; None for that of the best candidate."""
+    verified: int = 0
+    """This many at the start show the very picture. They come first, whatever their distances."""
 
 
 class Ask(Protocol):
@@ -61,23 +63,26 @@ def shortlist(count: int) -> int:
 
 
 def rank(scope: Scope, ask: Ask, k: int, where: Filter | None) -> list[Match]:
-    """The `k` best matches, the nearest first."""
+    """The `k` best matches: those that were verified, then the nearest."""
     context, photo_map, own = scope.context, scope.photo_map, ask.own
     passing = context.query.passing(where) if where else None
     if passing is not None:
         scope = Scope(context, scope.extractor, photo_map, passing.contents)
     wanted = int(min(k, len(photo_map))) + len(own)
     while True:
-        contents, distances, unit = ask.candidates(scope, wanted)
+        contents, distances, unit, verified = ask.candidates(scope, wanted)
         matches: list[Match] = []
-        for best in runs(np.argsort(distances, kind="stable"), wanted):
+        order = np.r_[:verified, verified + np.argsort(distances[verified:], kind="stable")]
+        for best in runs(order, wanted):
             cells = photo_map.cells_of(contents[best])
             unit = int(cells[0]) if unit is None else unit
             cells[cells < 0] = unit  # the query's own bytes may be newer than the map
             rings = np.minimum(photo_map.grid.rings_from(unit)[cells], len(_RELATIONS) - 1)
             files = context.catalogue.files_showing(contents[best])
-            columns = (one.tolist() for one in (contents[best], distances[best], cells, rings))
-            for content, distance, cell, ring in zip(*columns, strict=True):
+            columns = contents[best], distances[best], cells, rings, best < verified
+            for content, distance, cell, ring, is_same in zip(
+                *(column.tolist() for column in columns), strict=True
+            ):
                 shown = [
                     (id, path)
                     for id, path in files.get(content, ())
@@ -85,7 +90,7 @@ def rank(scope: Scope, ask: Ask, k: int, where: Filter | None) -> list[Match]:
                 ]
                 if shown:
                     matches.append(
-                        Match(*shown[0], distance, cell, _RELATIONS[ring], len(shown) - 1)
+                        Match(*shown[0], distance, cell, _RELATIONS[ring], len(shown) - 1, is_same)
                     )
             if len(matches) >= k:
                 return matches[:k]

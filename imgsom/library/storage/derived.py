@@ -12,6 +12,7 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
+from imgsom import copies
 from imgsom.errors import ExtractorError, ImageError, LibraryError, NotFoundError
 from imgsom.features import Extractor, Floats
 from imgsom.images import read_file, render
@@ -21,6 +22,7 @@ from imgsom.library.storage.catalogue import Catalogue
 from imgsom.library.storage.database import NO_IDS, Ids, distinct, runs
 from imgsom.library.storage.kinds import (
     COMPARISONS,
+    KEYPOINTS,
     PAIR_BASE,
     PICTURES,
     PREVIEWS,
@@ -91,6 +93,10 @@ class Derived:
     def vectors(self, extractor: Extractor, contents: Ids) -> Floats:
         """(n, d): the raw descriptors of one or more `contents`, as `table` gives them."""
         return self.table(vectors_of(extractor), contents).view(np.float32)
+
+    def keypoints(self, contents: Ids) -> copies.Keypoints:
+        """Likewise, a record for each."""
+        return self.table(KEYPOINTS, contents).view(copies.KEYPOINTS).ravel()
 
     def ensure(
         self, kind: Kind, contents: Ids, executor: Executor | None = None, *, or_hold: bool = True

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from imgsom import copies
-from imgsom.copies import keypoints
 from imgsom.features import Extractor, checked_extract, checked_extract_batch, get_extractor
 from imgsom.features.palette import describe_palette
 from imgsom.features.sketch import describe_layout
@@ -58,12 +57,8 @@ def _palette_and_layout(packed: bytes) -> bytes:
     return describe_palette(picture).tobytes() + describe_layout(picture).tobytes()
 
 
-def _signature(packed: bytes) -> bytes:
-    return copies.signature(unpack(packed)).tobytes()
-
-
 def _keypoints(packed: bytes) -> bytes:
-    return keypoints.describe(unpack(packed)).tobytes()
+    return copies.describe(unpack(packed)).tobytes()
 
 
 def _vector(packed: bytes, *, name: str) -> bytes:
@@ -78,9 +73,8 @@ PICTURES = Kind("pictures", stage="Reading photos again")
 """A JPEG of at most 256 pixels, made from the original. The other kinds are made from it."""
 PREVIEWS = Kind("previews", None, "Making previews", _preview)
 COLOURS = Kind("colours", 1, "Noting colours and layouts", _palette_and_layout)
-SIGNATURES = Kind("signatures", copies.VERSION, "Preparing to compare photos", _signature)
-KEYPOINTS = Kind("keypoints", 1, "Preparing to compare photos", _keypoints)
-"""One record of the type `copies.keypoints.KEYPOINTS`."""
+KEYPOINTS = Kind("signatures", copies.VERSION, "Preparing to compare photos", _keypoints)
+"""One record of the type `copies.KEYPOINTS`."""
 FOCUS = Kind("focus", 1)
 """How well a shot of a series came out. Made from the original."""
 COMPARISONS = Kind("comparisons", copies.VERSION)

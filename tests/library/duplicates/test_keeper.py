@@ -13,7 +13,7 @@ from tests.copies.scenes import photo
 REASONS = {
     "shrink": ("most pixels", "smaller"),
     "enlarge": ("enlarged from it", "larger"),
-    "contrast": ("came first", "other brightness or contrast"),
+    "contrast": ("came first", "other tone"),
     "quality": ("came first", "saved again"),
     "turn": ("came first", "turned or mirrored"),
     "crop": ("whole frame", "cropped"),

@@ -11,7 +11,7 @@ import pytest
 
 import imgsom
 from imgsom.library import Removal
-from imgsom.library.storage.kinds import COLOURS, PICTURES, PREVIEWS, SIGNATURES, Kind
+from imgsom.library.storage.kinds import COLOURS, KEYPOINTS, PICTURES, PREVIEWS, Kind
 from tests.photos import fill, put
 
 
@@ -27,7 +27,7 @@ def traces(library, path):
     contents = np.array([library.query(path).content])
     blobs = [
         library._context.derived.get(kind, contents)[0]
-        for kind in (PICTURES, PREVIEWS, COLOURS, SIGNATURES)
+        for kind in (PICTURES, PREVIEWS, COLOURS, KEYPOINTS)
     ]
     pieces = [blob[-100:-30] for blob in [*blobs, library.vector(path).tobytes()]]
     assert all(piece in every_byte(library) for piece in pieces)
