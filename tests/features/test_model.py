@@ -58,8 +58,8 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
         monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
-        monkeypatch.delenv(MODEL.variable, raising=False)
+        for variable in ("HF_HUB_OFFLINE", "SSL_CERT_FILE", "SSL_CERT_DIR", MODEL.variable):
+            monkeypatch.delenv(variable, raising=False)
         monkeypatch.setattr(download, "_CHUNK", 50_000)
         yield server
         server.shutdown()
@@ -147,6 +147,8 @@ def test_a_failed_download_says_why_and_what_to_do(hub, monkeypatch):
     refused("only a part")
     hub.files = {}
     refused("answered 404")
+    monkeypatch.setenv("SSL_CERT_FILE", "no-such-file")
+    refused("certificates")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     refused("HF_HUB_OFFLINE is set")
 

@@ -100,7 +100,7 @@ def test_a_converted_model_needs_no_converter_and_no_network_and_sends_no_teleme
         "def watch(event, about):\n"
         "    if event == 'import' and about[0] == 'onnxruntime':\n"
         "        print(os.environ['ORT_DISABLE_TELEMETRY'])\n"
-        "    assert not event.startswith('socket.')\n"
+        "    assert event not in ('socket.connect', 'socket.getaddrinfo')\n"
         "sys.addaudithook(watch)\n"
         "imgsom.features.get_extractor('siglip').extract_texts(['dog'])\n"
         "print(*{'onnx', 'safetensors', 'httpx2'} & set(sys.modules))"

@@ -73,9 +73,11 @@ def _append(wanted: HubFile, path: Path, received: Callable[[int], None]) -> Non
     url = f"{hub}/{wanted.repository}/resolve/{wanted.revision}/{wanted.name}"
     headers = {"Range": f"bytes={size_of(path)}-", "Accept-Encoding": "identity"}
     try:
-        with httpx2.stream(
-            "GET", url, headers=headers, follow_redirects=True, timeout=_TIMEOUT
-        ) as response:
+        client = httpx2.Client(follow_redirects=True, timeout=_TIMEOUT)
+    except Exception as error:
+        raise DownloadError(f"check the proxy's and certificates' settings ({error})") from error
+    try:
+        with client, client.stream("GET", url, headers=headers) as response:
             if not response.is_success:
                 raise DownloadError(f"{hub} answered {response.status_code} for {wanted.name}")
             is_the_rest = response.status_code == httpx2.codes.PARTIAL_CONTENT

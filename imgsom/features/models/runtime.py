@@ -1,10 +1,12 @@
 """Running converted graphs on ONNX Runtime, which is imported on first use."""
 
 import os
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stdout
 from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
@@ -89,7 +91,8 @@ def _on_gpu(path: Path) -> Network | None:
     runtime = _runtime()
     if _CUDA in runtime.get_available_providers():
         try:
-            runtime.preload_dlls()
+            with redirect_stdout(sys.stderr):  # it prints its troubles, which would spoil --json
+                runtime.preload_dlls()
             loaded = Network(path, _CUDA)
         except Exception as error:
             cause = str(error)
