@@ -30,7 +30,7 @@ services:
       IMGSOM_TOKEN: ${IMGSOM_TOKEN:-}
     networks: [default, cluster]
     ports: ["127.0.0.1:8765:8765"]
-    volumes: [*photos, "library:/library"]
+    volumes: [*photos, "library:/library", "models:/models"]
 
   scheduler:
     <<: *cluster-member
@@ -40,7 +40,8 @@ services:
     <<: *cluster-member
     command: [dask, worker, "tcp://scheduler:8786", --no-dashboard]
     depends_on: [scheduler]
-    volumes: [*photos]
+    # Workers have no route to the hub, so they use the models that the app has fetched.
+    volumes: [*photos, "models:/models:ro"]
     deploy:
       replicas: 2
 
@@ -51,3 +52,4 @@ networks:
 
 volumes:
   library:
+  models:
