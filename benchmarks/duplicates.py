@@ -2,9 +2,9 @@
 
     IMGSOM_TEST_DATA=... python -m benchmarks.duplicates
 
-Every second photo of wang, holidays and flowers17 gets two edited copies; imgsom's thresholds were
-chosen on the other half. All photos are indexed, so holidays' views of one scene are there to be
-confused. Needs `imagehash`.
+Every second photo of wang, holidays and flowers17 gets two lightly edited copies and two reused
+ones; imgsom's thresholds were chosen on the other half. All photos are indexed, so holidays' views
+of one scene are there to be confused. Needs `imagehash`.
 """
 
 import os
@@ -19,18 +19,24 @@ from PIL import Image
 
 import imgsom
 from benchmarks import duplicates_edits as edits
+from benchmarks import duplicates_reuse as reuse
 
 SETS = ("wang", "holidays", "flowers17")
 HASHES = {"pHash": imagehash.phash, "dHash": imagehash.dhash}
+SHARED_PARTS = {
+    "one interface": reuse.screenshot,
+    "one frame": reuse.in_a_frame,
+    "one logo": reuse.stick,
+}
 
 
-def make_copies(originals, folder, rng):
+def make_copies(originals, folder, kinds, rng):
     """Each copy's path, with its edit and its original."""
-    made, names = {}, list(edits.EDITS)
+    made, names = {}, list(kinds.EDITS)
     for number, original in enumerate(originals[1::2]):
         image = Image.open(original).convert("RGB")
         for edit in (names[number % len(names)], names[(number + 3) % len(names)]):
-            data, extension = edits.edited_file(image, edit, rng)
+            data, extension = kinds.edited_file(image, edit, rng)
             path = folder / f"{number}-{edit}.{extension}"
             path.write_bytes(data)
             made[str(path)] = edit, original
@@ -50,6 +56,13 @@ def make_look_alikes(originals, folder, rng):
         kinds["two captions"].append(
             edits.captioned(Image.open(original).convert("RGB"), lettering)
         )
+    for original in originals[5::16]:
+        image = Image.open(original).convert("RGB")
+        kinds["a part moved"].append(edits.part_moved(image, lettering))
+    for name, edit in SHARED_PARTS.items():
+        for seed in range(4):
+            images = [Image.open(one).convert("RGB") for one in originals[7::16][seed::4]]
+            kinds[name].append(reuse.alike_but_for_the_photo(edit, images, seed))
     kinds["pages of text"].append(
         [edits.page([edits.words(rng, 75) for _ in range(30)]) for _ in range(40)]
     )
@@ -103,8 +116,9 @@ def main():
         copies, alike = Path(scratch).resolve() / "copies", Path(scratch).resolve() / "alike"
         copies.mkdir()
         alike.mkdir()
-        made = make_copies(originals, copies, rng)
+        made = make_copies(originals, copies, edits, rng)
         look_alikes = make_look_alikes(originals, alike, rng)
+        made |= make_copies(originals, copies, reuse, rng)
         found = {"imgsom": grouped_pairs([copies, *(data / s for s in SETS)], f"{scratch}/a")}
         confused = {"imgsom": grouped_pairs([alike], f"{scratch}/b")}
         paths, others = [*originals, *made], sorted(map(str, alike.iterdir()))
@@ -122,9 +136,13 @@ def main():
 
     row("Copies found", "Pairs", found)
     print("|---" * (len(found) + 2) + "|")
-    for edit in [*edits.EDITS, "all"]:
-        wanted = {frozenset((p, source)) for p, (e, source) in made.items() if edit in (e, "all")}
-        row(edit, len(wanted), [f"{len(wanted & p) / len(wanted):.1%}" for p in found.values()])
+    for total, kinds in {"all light edits": edits.EDITS, "all reuses": reuse.EDITS}.items():
+        for label in [*kinds, total]:
+            chosen = kinds if label == total else [label]
+            wanted = {frozenset((p, source)) for p, (e, source) in made.items() if e in chosen}
+            row(
+                label, len(wanted), [f"{len(wanted & p) / len(wanted):.1%}" for p in found.values()]
+            )
     row("pair precision", "", [f"{precision(pairs, made):.2%}" for pairs in found.values()])
     print()
     row("False pairs", "Pairs", found)

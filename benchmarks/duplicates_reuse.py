@@ -193,8 +193,8 @@ EDITS = {
 
 
 def edited_file(image, edit, rng):
-    """The bytes of a JPEG that holds `image` after the named edit."""
-    return light.encode(EDITS[edit](image, rng), quality=int(rng.integers(70, 95)))
+    """The bytes and the extension of a file that holds `image` after the named edit."""
+    return light.encode(EDITS[edit](image, rng), quality=int(rng.integers(70, 95))), "jpg"
 
 
 def alike_but_for_the_photo(edit, images, seed):

@@ -11,12 +11,12 @@ import numpy as np
 
 from imgsom.copies.candidates import Candidates, propose, propose_for
 from imgsom.copies.edits import Edit, Verdict
+from imgsom.copies.frames import Placement
 from imgsom.copies.groups import Judge, Question, Traits, find_groups
 from imgsom.copies.keypoints import KEYPOINTS, Keypoints, describe
-from imgsom.copies.matching import locate
 from imgsom.copies.overlay import Flaws
 from imgsom.copies.shots import Shot
-from imgsom.copies.verify import SMALLEST_CROP, verify
+from imgsom.copies.verify import SMALLEST_CROP, locate, verify
 from imgsom.images import Picture
 
 # Stored keypoints and verdicts of another version are made again.
@@ -31,6 +31,7 @@ __all__ = [
     "Flaws",
     "Judge",
     "Keypoints",
+    "Placement",
     "Question",
     "Shot",
     "Traits",
@@ -56,11 +57,11 @@ def in_memory(pictures: Sequence[Picture]) -> tuple[Candidates, Judge]:
     keypoints = np.array([describe(picture) for picture in pictures], KEYPOINTS)
 
     def judge(questions: list[Question]) -> list[Verdict | None]:
-        first, second, turns = np.array(questions, np.int64).reshape(-1, 3).T
-        located = locate(keypoints[first], keypoints[second], turns)
+        table = np.array(questions, np.int64).reshape(-1, 3)
+        located = locate(keypoints[table[:, :2]], table[:, 2])
         return [
             verify((pictures[a], pictures[b]), keypoints[[a, b]], guesses)
-            for a, b, guesses in zip(first, second, located, strict=True)
+            for (a, b, _), guesses in zip(questions, located, strict=True)
         ]
 
     return propose(len(pictures), lambda: [keypoints]), judge

@@ -17,8 +17,7 @@ _MAX_WHOLE_DISTANCE, _WHOLE_SORTS = 24, 16
 _FULL_VOTE = 40
 _MIN_SCORE = 29
 _WHOLE_WEIGHT = 2
-_LOOK_ALIKE_SCORE = 800
-_MOST_PARTNERS = 8
+_MOST_PARTNERS, _CROWD = 8, 24
 # These two bound the memory. A larger collection is read several times, for a part of its
 # descriptors each time, and its votes have to be closer.
 _DESCRIPTORS_AT_ONCE = 8_000_000
@@ -36,8 +35,8 @@ class Candidates(NamedTuple):
     """(m, 2), each ascending."""
     turns: Ints
     """The second picture may be the first seen through this of `TURNS`."""
-    is_strong: NDArray[np.bool_]
-    """They have so much in common that only their pixels can tell them apart."""
+    is_crowded: NDArray[np.bool_]
+    """Both are among many look-alikes, such as pages or the frames of a time lapse."""
 
 
 def propose(
@@ -145,5 +144,5 @@ def _elected(count: int, votes: Ints) -> Candidates:
     pictures, ranks = pairs.ravel()[by_picture], np.empty(pairs.size, np.int64)
     ranks[by_picture] = np.arange(pairs.size) - pictures.searchsorted(pictures)
     is_kept = ranks.reshape(-1, 2).min(axis=1, initial=_MOST_PARTNERS) < _MOST_PARTNERS
-    order = order[is_kept]
-    return Candidates(pairs[is_kept], keys[order] % len(TURNS), scores[order] > _LOOK_ALIKE_SCORE)
+    is_crowded = (np.bincount(pictures)[pairs] >= _CROWD).all(axis=1)
+    return Candidates(pairs[is_kept], keys[order[is_kept]] % len(TURNS), is_crowded[is_kept])

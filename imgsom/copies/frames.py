@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 # another. Both run from -1 to 1 between their edges.
 Placement = NDArray[np.floating[Any]]
 
-WHOLE = np.eye(3)
+WHOLE: Placement = np.eye(3)
 # The eight ways to mirror and turn a picture.
 TURNS = np.array(
     [

@@ -26,8 +26,8 @@ _GROUPING_ROUNDS = 3
 _MIN_UNCROPPED_AREA = 0.985
 # The edge of a margin is known only to a pixel or so.
 _MARGIN_DOUBT = 1.08
-# A picture that was rejected this often is one of many look-alikes, such as pages or a time lapse.
-_MAX_REJECTIONS = 2
+# Two pictures that were each rejected this often, or once in a crowd, are compared no further.
+_MAX_REJECTIONS = 3
 
 
 class Traits(NamedTuple):
@@ -142,8 +142,8 @@ def _link(candidates: Candidates, known: _Findings, shots: Sequence[Shot]) -> li
     links: list[Pair] = []
     rejections: Counter[int] = Counter()
     waiting = [
-        (first, second, turn, is_strong)
-        for (first, second), turn, is_strong in zip(*(c.tolist() for c in candidates), strict=True)
+        (first, second, turn, is_crowded)
+        for (first, second), turn, is_crowded in zip(*(c.tolist() for c in candidates), strict=True)
         if not shots[first].differs_from(shots[second])
     ]
     for _ in range(_LINKING_ROUNDS):
@@ -158,11 +158,11 @@ def _link(candidates: Candidates, known: _Findings, shots: Sequence[Shot]) -> li
                 (asked if trees.join(first, second) else later).append(candidate)
         waiting = later
         known.ask(candidate[:3] for candidate in asked)
-        for first, second, _, is_strong in asked:
+        for first, second, _, is_crowded in asked:
             if known.of(first, second):
                 links.append((first, second))
-            elif is_strong:
-                rejections.update((first, second))
+            else:
+                rejections.update((first, second) * (_MAX_REJECTIONS if is_crowded else 1))
     return links
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from imgsom.copies.frames import TURNS, Placement, area, of_box
 from imgsom.copies.keypoints import MOST, STEPS_PER_OCTAVE, Bits, Keypoints, turned
 
-_MATCHES = 32
+_MATCHES, _SEEDS = 32, 12
 _MAX_DISTANCE = 36
 # Lengths are in sides of a square with the first picture's area.
 _SEED_TOLERANCE, _SEED_TOLERANCE_PER_LENGTH = 0.02, 0.3
@@ -27,7 +27,7 @@ class Matched(NamedTuple):
     """(n, 3, 3), of each second picture in the first."""
 
 
-def locate(first: Keypoints, second: Keypoints, turns: Any) -> list[list[Placement]]:
+def likely_placements(first: Keypoints, second: Keypoints, turns: Any) -> list[list[Placement]]:
     """For each pair, the places at which the second picture may lie in the first: often none."""
     inliers, placements = match(first, second, turns)
     is_found = (inliers >= _MIN_INLIERS) & (area(placements) > _MIN_AREA)
@@ -109,11 +109,11 @@ def _best_seed(
 ) -> tuple[NDArray[np.bool_], NDArray[Any]]:
     """One match gives a zoom and a shift. Of the one with most support: that, and the zoom."""
     a, b = ((one[..., 0] + 1j * one[..., 1]).astype(np.complex64) for one in (there, here))
-    expected = (b[:, None] - b[..., None]) * np.exp2(octaves)[..., None]
-    miss = np.abs(a[:, None] - a[..., None] - expected)
+    expected = (b[:, None] - b[:, :_SEEDS, None]) * np.exp2(octaves)[:, :_SEEDS, None]
+    miss = np.abs(a[:, None] - a[:, :_SEEDS, None] - expected)
     agrees = miss < _SEED_TOLERANCE + _SEED_TOLERANCE_PER_LENGTH * np.abs(expected)
-    agrees &= np.abs(octaves[:, None] - octaves[..., None]) < _MAX_OCTAVES_APART
-    agrees &= is_match[:, None] & is_match[..., None]
+    agrees &= np.abs(octaves[:, None] - octaves[:, :_SEEDS, None]) < _MAX_OCTAVES_APART
+    agrees &= is_match[:, None] & is_match[:, :_SEEDS, None]
     best = agrees[np.arange(len(a)), agrees.sum(axis=2).argmax(axis=1)]
     return best, np.exp2((best * octaves).sum(axis=1) / np.maximum(best.sum(axis=1), 1))
 

@@ -10,6 +10,7 @@ from imgsom.copies.edits import Edit, Verdict
 from imgsom.copies.frames import WHOLE, Placement, area, distortion, of_box, overhang
 from imgsom.copies.keypoints import Keypoints
 from imgsom.copies.margins import is_wrapped, is_written_around
+from imgsom.copies.matching import likely_placements
 from imgsom.copies.overlay import Flaws, lay_over
 from imgsom.images import Picture
 
@@ -35,6 +36,18 @@ class _Side(NamedTuple):
     is_written_around: bool
 
 
+def locate(pairs: Keypoints, turns: Any, smallest: float = SMALLEST_CROP) -> list[list[Placement]]:
+    """For pairs (n, 2), where the second picture may lie in the first if they are copies.
+
+    Most get no place at all, and their pictures need not be read.
+    """
+    found = likely_placements(pairs[:, 0], pairs[:, 1], turns)
+    return [
+        [guess for guess in guesses if any(_nestings(guess, sizes, boxes, smallest))]
+        for guesses, sizes, boxes in zip(found, pairs["size"], of_box(pairs), strict=True)
+    ]
+
+
 def verify(
     pictures: tuple[Picture, Picture],
     keypoints: Keypoints,
@@ -44,16 +57,14 @@ def verify(
     smallest: float = SMALLEST_CROP,
 ) -> Verdict | None:
     """Of two pictures, with their two records of `keypoints` and what `locate` gave for those."""
-    sides = [
-        _Side(picture, record["size"], box, is_written_around(picture, record["box"].tolist()))
-        for picture, record, box in zip(pictures, keypoints, of_box(keypoints), strict=True)
-    ]
+    is_written = list(map(is_written_around, pictures, keypoints["box"].tolist()))
     # What two pictures say around the same photo is part of them, as with two captions.
-    if all(side.is_written_around for side in sides) or flaws.truncated is not None:
-        sides = [side._replace(box=WHOLE) for side in sides]
+    is_whole = all(is_written) or flaws.truncated is not None
+    boxes = np.array([WHOLE, WHOLE]) if is_whole else of_box(keypoints)
+    sides = list(map(_Side, pictures, keypoints["size"], boxes, is_written))
     overlaid = None
     for guess in guesses:
-        for is_swapped, part, placement in _nestings(guess, sides, smallest):
+        for is_swapped, part, placement in _nestings(guess, keypoints["size"], boxes, smallest):
             outer, inner = sides[::-1] if is_swapped else sides
             verdict = lay_over(
                 outer.picture,
@@ -74,27 +85,27 @@ def verify(
 
 
 def _nestings(
-    guess: Placement, sides: list[_Side], smallest: float
+    guess: Placement, sizes: NDArray[Any], boxes: Placement, smallest: float
 ) -> Iterator[tuple[bool, Placement, Placement]]:
     """Whether the first is the inner picture, its part that may lie within the other, and where.
 
     No edit brings new scenery into view, so two frames that stick out of each other are two shots.
     """
-    tilt, skew, stretch = distortion(guess, sides[0].size, sides[1].size)
+    tilt, skew, stretch = distortion(guess, sizes[0], sizes[1])
     if tilt > _MAX_TILT or stretch > _MAX_STRETCH or skew > _MAX_SKEW + tilt * (stretch - 1):
         return
     placements, smaller = (np.linalg.inv(guess), guess), int(area(guess) <= 1)
     options = [(smaller, WHOLE)]
-    options += [(one, sides[one].box) for one in (smaller, 1 - smaller) if area(sides[one].box) < 1]
+    options += [(one, boxes[one]) for one in (smaller, 1 - smaller) if area(boxes[one]) < 1]
     if tilt > _MIN_VISIBLE_TILT and abs(area(guess) - 1) < _MAX_CORNERS:
         options.append((1 - smaller, WHOLE))  # either may be the one with empty corners
     for inner, part in options:
-        outer, placement = sides[1 - inner], placements[inner] @ part
-        kept = np.linalg.norm(placement[:2, :2], axis=1) / outer.box.diagonal()[:2]
-        is_screen = outer.size[1] > _MIN_SCREEN_ASPECT * outer.size[0]
-        is_large = (kept > smallest * np.array([1, _SCREEN_LENIENCE if is_screen else 1])).all()
-        if is_large and overhang(placement).max() < _SLACK + 2 * tilt:
-            yield inner == 0, part, placement
+        placement, (width, height) = placements[inner] @ part, sizes[1 - inner]
+        if overhang(placement).max() < _SLACK + 2 * tilt:
+            kept = np.linalg.norm(placement[:2, :2], axis=1) / boxes[1 - inner].diagonal()[:2]
+            lenience = _SCREEN_LENIENCE if height > _MIN_SCREEN_ASPECT * width else 1
+            if kept[0] > smallest and kept[1] > smallest * lenience:
+                yield inner == 0, part, placement
 
 
 def _with_frames(verdict: Verdict, outer: _Side, inner: _Side) -> Verdict:

@@ -127,10 +127,12 @@ def watermarked(
         )
         agrees = one_ink > _MIN_BLOCK_INK_AGREEMENT and one_sided > _MIN_BLOCK_EDGE_AGREEMENT
         is_text = is_spread and agrees and solid < _MAX_SOLID_IN_BLOCK
+    is_row = length > _BLOCK_ELONGATION * breadth and abs(axes[0, 1]) < 2 * _MAX_LEVEL_SINE
+    if not (is_text or is_row):
+        return None
     fineness, lead = _strokes(sharp, rows, columns)
-    if length > _BLOCK_ELONGATION * breadth and abs(axes[0, 1]) < 2 * _MAX_LEVEL_SINE:
-        is_text = is_text or fineness > _SURE_FINENESS
-    if not is_text or fineness < (_MIN_UPRIGHT_FINENESS if upright else _MIN_FINENESS):
+    least = _MIN_UPRIGHT_FINENESS if upright else _MIN_FINENESS
+    if fineness < (least if is_text else _SURE_FINENESS):
         return None
     return int(lead + added_edges.sum() / (np.abs(added_edges).sum() + 1) / 2 < 0)
 

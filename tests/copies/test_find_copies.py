@@ -29,7 +29,7 @@ def test_each_edit_is_grouped_with_its_original_and_nothing_else(edit):
 def test_a_reused_photo_is_grouped_behind_its_original(edit):
     rng = np.random.default_rng(0)
     originals = [photo(name) for name in NAMES]
-    groups = groups_of(originals + [reuse.edited_file(image, edit, rng) for image in originals])
+    groups = groups_of(originals + [reuse.edited_file(image, edit, rng)[0] for image in originals])
     assert all(abs(second - first) == len(NAMES) for first, second in groups)
     # One may fail, as a crop of the rocket's empty sky must.
     assert sum(first < second for first, second in groups) >= len(NAMES) - 1

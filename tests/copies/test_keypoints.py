@@ -83,7 +83,7 @@ def test_a_crop_is_placed_to_within_half_a_pixel(left, top, right, bottom):
     box = (left, top, 400 - right, 400 - bottom)
     pictures = stored(image), stored(image.crop(box))
     keypoints = np.array([describe(picture) for picture in pictures])
-    [guesses] = locate(keypoints[:1], keypoints[1:], 0)
+    [guesses] = locate(keypoints[None], 0)
     placement = verify(pictures, keypoints, guesses).placement
     corners = (placement @ [[-1, 1], [-1, 1], [1, 1]])[:2].T.ravel()
     np.testing.assert_allclose((corners + 1) * 128, np.multiply(box, 256 / 400), atol=0.5)

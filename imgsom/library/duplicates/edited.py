@@ -5,8 +5,8 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
-from itertools import chain, islice
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from blake3 import blake3
@@ -20,7 +20,9 @@ from imgsom.library.storage.kinds import COMPARISONS, KEYPOINTS, PAIR_BASE, PICT
 from imgsom.library.storage.schema import MISSING
 from imgsom.library.workers.pool import Lost, run_batches
 
-_BATCH = 32
+Answer = TypeVar("Answer")
+
+_LOCATED_AT_ONCE, _VERIFIED_AT_ONCE = 64, 16
 _COMMIT_EVERY = 4096
 # A worker takes about as long to start as this many comparisons.
 _WORTH_A_WORKER = 200
@@ -39,13 +41,13 @@ class _Hints(NamedTuple):
     flaws: copies.Flaws
 
 
-class _Batch(NamedTuple):
-    """What a worker needs to compare some pairs."""
+class _Likely(NamedTuple):
+    """A pair whose pixels must decide."""
 
-    pictures: list[tuple[bytes | None, bytes | None]]
+    key: int
     keypoints: copies.Keypoints
-    """(pairs, 2)."""
-    hints: list[_Hints]
+    guesses: list[copies.Placement]
+    flaws: copies.Flaws
 
 
 def copy_groups(context: Context) -> list[dict[int, copies.Traits]]:
@@ -118,56 +120,68 @@ def _watched_map(
 
 
 def _verdicts(context: Context, hints: dict[int, _Hints]) -> list[copies.Verdict | None]:
-    """For the pairs with these keys."""
+    """For the pairs with these keys. A pair with a lost picture is left for another time."""
     known = dict(zip(hints, context.derived.store(COMPARISONS).get(list(hints)), strict=True))
-    answered = _compared(context, {key: hints[key] for key in sorted(known) if not known[key]})
-    while fresh := dict(islice(answered, _COMMIT_EVERY)):
+    due = np.array([key for key in sorted(known) if not known[key]], np.int64)
+    for done, keys in enumerate(runs(due, _COMMIT_EVERY)):
+        tell = partial(context.progress, "Comparing likely copies", done * _COMMIT_EVERY, len(due))
+        fresh = _compared(context, keys, hints, tell)
         context.derived.keep(COMPARISONS, fresh)
         known |= fresh
     return list(map(_unpacked, known.values()))
 
 
-def _compared(context: Context, hints: dict[int, _Hints]) -> Iterator[tuple[int, bytes]]:
-    """By the keys of pairs. A pair with a lost picture is left for another time."""
+def _compared(
+    context: Context, keys: Ids, hints: dict[int, _Hints], tell: Callable[[], None]
+) -> dict[int, bytes]:
+    def answers(work: Callable[[Any], Answer], batches: Iterable[list[Any]]) -> Iterator[Answer]:
+        with context.pools.executor() as pool:
+            results: Iterable[Answer | Lost] = map(work, chain.from_iterable(batches))
+            if len(keys) >= _WORTH_A_WORKER:
+                results = run_batches(pool, work, batches)
+            for result in results:
+                if isinstance(result, Lost):
+                    raise LibraryError(f"comparing photos: a worker {result.reason}")
+                tell()
+                yield result
 
-    def batches() -> Iterator[_Batch]:
-        for keys in runs(np.fromiter(hints, np.int64), _BATCH):
-            pairs = np.column_stack(np.divmod(keys, PAIR_BASE))
-            pictures = iter(context.derived.get(PICTURES, pairs.ravel()))
-            keypoints = context.derived.keypoints(pairs.ravel()).reshape(-1, 2)
-            in_pairs = list(zip(pictures, pictures, strict=True))
-            yield _Batch(in_pairs, keypoints, [hints[key] for key in keys.tolist()])
+    def with_keypoints(run: Ids) -> list[tuple[Ids, copies.Keypoints, list[_Hints]]]:
+        keypoints = context.derived.keypoints(_contents(run)).reshape(-1, 2)
+        return [(run, keypoints, [hints[key] for key in run.tolist()])]
 
-    def checked(answers: list[bytes | None] | Lost) -> list[bytes | None]:
-        if isinstance(answers, Lost):
-            raise LibraryError(f"comparing photos: a worker {answers.reason}")
-        return answers
+    def with_pictures(start: int) -> list[tuple[_Likely, bytes | None, bytes | None]]:
+        run = likely[start : start + _VERIFIED_AT_ONCE]
+        pictures = context.derived.get(PICTURES, _contents(np.array([one.key for one in run])))
+        return list(zip(run, pictures[::2], pictures[1::2], strict=True))
 
-    with context.pools.executor() as pool:
-        if len(hints) < _WORTH_A_WORKER:
-            answers = map(_verify, batches())
-        else:
-            answers = map(checked, run_batches(pool, _verify, ([one] for one in batches())))
-        answered = zip(hints, chain.from_iterable(answers), strict=True)
-        for done, (key, answer) in enumerate(answered, 1):
-            context.progress("Comparing likely copies", done, len(hints))
-            if answer is not None:
-                yield key, answer
+    located = answers(_locate, map(with_keypoints, runs(keys, _LOCATED_AT_ONCE)))
+    likely = list(chain.from_iterable(located))
+    verified = answers(_verify, map(with_pictures, range(0, len(likely), _VERIFIED_AT_ONCE)))
+    found: dict[int, bytes | None] = dict.fromkeys(keys.tolist(), _NO_COPIES)
+    found.update(zip((one.key for one in likely), verified, strict=True))
+    lacking = context.derived.store(KEYPOINTS).lacking(_contents(keys))
+    is_sound = ~np.isin(_contents(keys), lacking).reshape(-1, 2).any(axis=1)
+    return {key: answer for key in keys[is_sound].tolist() if (answer := found[key])}
 
 
-def _verify(batch: _Batch) -> list[bytes | None]:
-    first, second = batch.keypoints.T
-    located = copies.locate(first, second, np.array([hints.turn for hints in batch.hints]))
-    answers: list[bytes | None] = []
-    for (a, b), keypoints, hints, guesses in zip(*batch, located, strict=True):
-        if a is None or b is None:
-            answers.append(None)
-        elif not guesses:
-            answers.append(_NO_COPIES)
-        else:
-            pictures = _unpack_again(a), unpack(b)
-            answers.append(_packed(copies.verify(pictures, keypoints, guesses, hints.flaws)))
-    return answers
+def _contents(keys: Ids) -> Ids:
+    """Of each pair in turn."""
+    return np.column_stack(np.divmod(keys, PAIR_BASE)).ravel()
+
+
+def _locate(pairs: tuple[Ids, copies.Keypoints, list[_Hints]]) -> list[_Likely]:
+    keys, keypoints, hints = pairs
+    located = copies.locate(keypoints, np.array([one.turn for one in hints]))
+    likely = map(_Likely, keys.tolist(), keypoints, located, (one.flaws for one in hints))
+    return [one for one in likely if one.guesses]
+
+
+def _verify(item: tuple[_Likely, bytes | None, bytes | None]) -> bytes | None:
+    pair, first, second = item
+    if first is None or second is None:
+        return None
+    pictures = _unpack_again(first), unpack(second)
+    return _packed(copies.verify(pictures, pair.keypoints, pair.guesses, pair.flaws))
 
 
 def _packed(verdict: copies.Verdict | None) -> bytes:

@@ -30,6 +30,9 @@ _ONE_THREAD = (
     "OPENCV_FOR_THREADS_NUM",
     "VECLIB_MAXIMUM_THREADS",
 )
+# Left to itself, glibc gives back the arrays of each picture and faults them in again for the next,
+# which doubles the time of keypoints. These are the limits that it reaches after one large array.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 # Not `multiprocessing`: it would import the user's script again in each worker.
 _BOOT = (
     "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer);"
@@ -156,7 +159,7 @@ class _Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # decoders chatter about files that they read well
-            env=os.environ | dict.fromkeys(_ONE_THREAD, "1"),
+            env=_KEEP_MEMORY | os.environ | dict.fromkeys(_ONE_THREAD, "1"),
             pipesize=1 << 18,
         )
         assert self._child.stdin and self._child.stdout
