@@ -58,7 +58,7 @@ def accuracy(half=1, small_ones=SMALL_FOLDERS):
 
 
 def slider():
-    with library_of(series_sets.scenes()[1::2]) as made:
+    with library_of(series_sets.half_of(series_sets.scenes(), 1)) as made:
         for looseness in (0, 0.25, 0.5, 0.75, 1):
             print(
                 f"looseness {looseness}:",
@@ -94,7 +94,7 @@ def is_first(bad, good):
 
 def best():
     rng, firsts = np.random.default_rng(1), defaultdict(list)
-    for scene in series_sets.scenes()[1::2]:
+    for scene in series_sets.half_of(series_sets.scenes(), 1):
         pictures = [cv2.imread(str(path)) for path in scene]
         good = list(map(measured, pictures))
         for at, picture in enumerate(pictures):

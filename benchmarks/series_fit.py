@@ -29,8 +29,8 @@ def described(path):
     return FUSION.extract(picture), keypoints.describe(picture)
 
 
-def examples(groups):
-    """The terms of the candidate pairs, and which of those are true."""
+def examples(groups, tuning):
+    """The terms of the candidate pairs among the photos `tuning`, and which pairs are true."""
     paths = [path for group in groups for path in group]
     labels = np.repeat(np.arange(len(groups)), list(map(len, groups)))
     raw, records = map(np.array, zip(*map(described, paths), strict=True))
@@ -39,8 +39,10 @@ def examples(groups):
     short = scenes.colours_and_descriptors(FUSION, raw)
     looks = links.Looks(vectors, np.zeros(len(paths), np.int64), *short, undated)
     pairs, terms = links.evidence(looks, vectors[:1], lambda: None)
+    is_tuning = np.array([path in tuning for path in paths])[pairs].all(axis=1)
+    pairs, terms = pairs[is_tuning], terms[is_tuning]
     inliers = match(*records[pairs.T]).inliers
-    terms[:, -1] = links.agreement(inliers)
+    terms[:, -2:] = links.agreement(inliers)
     is_true = np.equal(*labels[pairs.T])
     # The unrelated photos hold some unlabelled series. Only the dinosaurs are known to be none.
     folders = np.array([path.parent.name for path in paths])[pairs.T]
@@ -49,7 +51,10 @@ def examples(groups):
 
 
 def main():
-    found = [examples(one) for name, one in series_sets.collections(0, 25) if "views" not in name]
+    # Also within the whole collections, whose crowds make other scales than a half's.
+    sets = [*series_sets.collections(0, 10), *series_sets.collections(None, 0)]
+    tuning = {path for _, groups in series_sets.collections(0, 0) for one in groups for path in one}
+    found = [examples(groups, tuning) for name, groups in sets if "views" not in name]
     terms, is_true = map(np.concatenate, zip(*found, strict=True))
 
     def loss(weights):

@@ -15,13 +15,15 @@ from benchmarks.crops import shared_data
 
 OBJECTS = 240
 VIEWS = 4
-# WANG's horses are a few real series, which no label tells apart.
-NOT_UNRELATED = "horses"
+# These classes of WANG are full of real series, which no label tells apart.
+NOT_UNRELATED = "horses", "elephants", "buildings"
+# Scenes with adjacent numbers are often hard to tell apart, so they go into one half together.
+BLOCK = 10
 
 
 def photos_of(name):
     return sorted(
-        p for p in (shared_data() / name).rglob("*.jpg") if p.parent.name != NOT_UNRELATED
+        p for p in (shared_data() / name).rglob("*.jpg") if p.parent.name not in NOT_UNRELATED
     )
 
 
@@ -68,11 +70,16 @@ def views():
     return [paths[start : start + VIEWS] for start in range(0, len(paths), VIEWS)]
 
 
+def half_of(items, half):
+    """`half` is 0, 1, or None for both."""
+    return [item for at, item in enumerate(items) if half in (None, at // BLOCK % 2)]
+
+
 def collections(half, small_ones):
-    """Each as a name and its true groups. `half` is 0, 1, or None for both."""
+    """Each as a name and its true groups."""
     rng = np.random.default_rng(0)
-    part = slice(None) if half is None else slice(half, None, 2)
-    holidays, grey, others = scenes()[part], scenes(grey=True)[part], objects_and_others()[1][part]
+    every = scenes(), scenes(grey=True), views(), objects_and_others()[1]
+    holidays, grey, objects, others = (half_of(items, half) for items in every)
     wang, flowers = ([[p] for p in others if p.parts[-3] == name] for name in ("wang", "flowers17"))
     count = sum(map(len, holidays))
 
@@ -83,13 +90,13 @@ def collections(half, small_ones):
         return [[group[rng.integers(len(group))]] for group in groups]
 
     yield "holidays", holidays
-    yield "holidays and as many of wang", holidays + some(wang, count)
+    yield "holidays and wang", holidays + wang
     yield "holidays and as many of wang and flowers17", holidays + some(wang + flowers, count)
     yield (
         "views among unrelated photos",
-        some(views()[part], 60) + some(wang, 200) + singles(holidays),
+        some(objects, 60) + some(wang, 200) + singles(holidays),
     )
-    yield "views alone", views()[part]
+    yield "views alone", objects
     yield "holidays in grey", grey
     yield "no series", singles(holidays) + some(wang, 150)
     yield "no series, in grey", singles(grey)

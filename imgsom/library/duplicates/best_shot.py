@@ -24,6 +24,7 @@ _TIMEOUT_FACTOR = 3
 _OF_ORIGINAL, _OF_PICTURE = b"o", b"p"
 """What leads the stored measures. Those of a picture serve until the original can be read."""
 _NOTICEABLE = 0.3
+_SOFTER_PER_STOP = 0.25  # a darker frame has weaker edges, though it is as well focused
 _BRACKET_SECONDS = 4.0
 # Stops between the frames of a bracket: as the camera recorded them, or else as they look.
 _LEAST_BIAS_STEP, _LEAST_VISIBLE_STEP = 0.25, 0.6
@@ -55,8 +56,9 @@ def _ranked(members: list[Member], measures: focus.Measures, exposures: Exposure
     best, is_bracket = order[0], _is_bracket(measures, exposures)
 
     def faults(row: int) -> tuple[str, ...]:
+        darker = measures["brightness"][best] - measures["brightness"][row]
         found = {
-            "less sharp": sharper[best, row],
+            "less sharp": sharper[best, row] - _SOFTER_PER_STOP * max(darker, 0),
             "too bright": measures["glare"][row] - measures["glare"][best],
             "too dark": measures["gloom"][row] - measures["gloom"][best],
         }
@@ -66,7 +68,7 @@ def _ranked(members: list[Member], measures: focus.Measures, exposures: Exposure
     if "less sharp" in ranked[1].edits:
         reason = "it is the sharpest"
     else:
-        reason = "it is the best exposed" if ranked[1].edits else "it is a little better"
+        reason = "it is the best exposed" if ranked[1].edits else "it is narrowly ahead"
     return Ranked(ranked, reason, is_bracket)
 
 

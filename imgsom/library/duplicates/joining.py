@@ -1,10 +1,13 @@
 """Joining linked shots into series, once for every looseness, without chaining.
 
-Links are taken from the surest on. One that would make a series too large, or put two unlike
-pictures into it, is passed over; one that would make it last longer waits for a looser setting.
+Two groups join by the mean odds of all their pairs (average linkage), so one chance link does not
+tie two scenes together. They never join if the series would be too large, or hold two unlike
+pictures; if it would last long, they wait for a looser setting.
 """
 
 import heapq
+import math
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +16,17 @@ from numpy.typing import NDArray
 from imgsom.library.duplicates.links import Links, Looks, Watch
 from imgsom.library.storage.database import Ids
 
-# At each of these loosenesses: the least log-odds of a link, and the longest series in seconds.
+# At each of these loosenesses: the least log-odds, and the longest series in seconds.
 _STOPS = [0.0, 0.25, 0.5, 0.75, 1.0]
-_ODDS = np.array([6.0, 3.0, 1.25, 0.25, -1.0])
+_ODDS = np.array([7.0, 4.0, 0.7, -0.25, -1.25])
 _SPANS = np.log([10, 60, 1200, 6 * 3600, 30 * 86400])
 
+_NEGLIGIBLE = -5.0
+# Only near neighbours are linked, so in large groups a pair without a link is no evidence.
+_MOST_PAIRS_COUNTED = 40
 _MOST_SHOTS = 40
 _MOST_IN_A_BURST, _BURST_SECONDS = 250, 30
-_WIDEST, _WIDER_THAN_ITS_LINKS = 0.6, 2.0
+_WIDEST, _WIDER_THAN_ITS_STEPS = 0.6, 2.0
 
 
 class Joins(NamedTuple):
@@ -30,64 +36,84 @@ class Joins(NamedTuple):
     """From which on each holds."""
 
 
-class _Series(NamedTuple):
+class _Group(NamedTuple):
     rows: list[int]
     first: float
     """The time of its first shot and, in `last`, of its last; infinite if none has one."""
     last: float
-    longest_link: float
+    step: float = 0
+    """The longest distance that it has bridged."""
 
 
 def looseness_of(odds: NDArray[np.float64]) -> NDArray[np.float64]:
-    """From which on a link counts; infinite if never."""
+    """From which on these log-odds are enough; infinite if never."""
     return np.asarray(np.interp(-odds, -_ODDS, _STOPS, right=np.inf))
 
 
 def join(links: Links, looks: Looks, watch: Watch) -> Joins:
-    needs = looseness_of(links.odds)
-    usable = np.flatnonzero(needs <= 1)
-    columns = needs[usable], -links.odds[usable], *links.pairs[usable].T
-    waiting = list(zip(*(column.tolist() for column in columns), strict=True))
-    heapq.heapify(waiting)
-    times, leaders = looks.exposures["time"], list(range(len(looks.vectors)))
-    series: dict[int, _Series] = {}
-    refused: set[tuple[int, int]] = set()
-    pairs, loosenesses = [], []
+    groups, sums = _singles(links, looks)
+    waiting: list[tuple[float, float, int, int]] = []
 
-    def led_by(row: int) -> _Series:
-        if row in series:
-            return series[row]
-        time = float(times[row])
-        return _Series([row], *((np.inf, -np.inf) if np.isnan(time) else (time, time)), 0)
+    def offer(a: int, b: int) -> None:
+        if (found := _strength(groups[a], groups[b], sums[a][b])) is not None:
+            heapq.heappush(waiting, (-found[0], -found[1], a, b))
 
+    for a, linked in sums.items():
+        for b in (b for b in linked if a < b):
+            offer(a, b)
+    pairs: list[tuple[int, int]] = []
+    strengths = []
     while waiting:
-        need, *link = heapq.heappop(waiting)
-        leader, other = leaders[link[1]], leaders[link[2]]
-        if leader == other or (leader, other) in refused:
+        weakness, _, a, b = heapq.heappop(waiting)
+        if a not in groups or b not in groups or not (both := _united(groups[a], groups[b], looks)):
             continue
-        one, two = led_by(leader), led_by(other)
-        first, last = min(one.first, two.first), max(one.last, two.last)
-        is_burst = 0 < last - first <= _BURST_SECONDS
-        if len(one.rows) + len(two.rows) > (_MOST_IN_A_BURST if is_burst else _MOST_SHOTS):
-            continue
-        if (
-            last > first
-            and (later := float(np.interp(np.log(last - first), _SPANS, _STOPS))) > need
-        ):
-            heapq.heappush(waiting, (later, *link))
-            continue
-        mine, theirs = (looks.descriptors[part.rows].astype(np.float32) for part in (one, two))
-        apart = np.linalg.norm(mine[:, None] - theirs, axis=2)
-        own = apart[one.rows.index(link[1]), two.rows.index(link[2])]
-        longest = max(one.longest_link, two.longest_link, float(own))
-        if apart.max() > max(_WIDEST, _WIDER_THAN_ITS_LINKS * longest):
-            refused.add((leader, other))
-            continue
-        series[leader] = _Series(one.rows + two.rows, first, last, longest)
-        series.pop(other, None)
-        for row in two.rows:
-            leaders[row] = leader
-        pairs.append(link[1:])
-        loosenesses.append(need)
+        new = len(looks.vectors) + len(pairs)
+        pairs.append((groups.pop(a).rows[0], groups.pop(b).rows[0]))
+        strengths.append(-weakness)
+        groups[new] = both
+        for old in (a, b):
+            for other, odds in sums.pop(old).items():
+                if other not in (a, b):
+                    del sums[other][old]
+                    sums[new][other] = sums[other][new] = sums[new].get(other, 0) + odds
+        for other in sums[new]:
+            offer(other, new)
         watch()
-    return Joins(np.array(pairs, np.int64).reshape(-1, 2), np.array(loosenesses))
+    weakest_yet = np.minimum.accumulate(np.array(strengths, np.float64))
+    return Joins(np.array(pairs, np.int64).reshape(-1, 2), looseness_of(weakest_yet))
+
+
+def _singles(links: Links, looks: Looks) -> tuple[dict[int, _Group], dict[int, dict[int, float]]]:
+    """A group for each linked shot, and for any two groups the sum of their links' odds."""
+    sums: dict[int, dict[int, float]] = defaultdict(dict)
+    counts = links.odds > _NEGLIGIBLE
+    for (a, b), odds in zip(links.pairs[counts].tolist(), links.odds[counts].tolist(), strict=True):
+        sums[a][b] = sums[b][a] = math.exp(odds)
+    times = looks.exposures["time"].tolist()
+    groups = {
+        row: _Group([row], *((math.inf, -math.inf) if math.isnan(times[row]) else [times[row]] * 2))
+        for row in sums
+    }
+    return groups, sums
+
+
+def _strength(one: _Group, other: _Group, total: float) -> tuple[float, float] | None:
+    """The log-odds that their time span allows, and their links' own. None if they never join."""
+    odds = math.log(total / min(len(one.rows) * len(other.rows), _MOST_PAIRS_COUNTED))
+    span = max(one.last, other.last) - min(one.first, other.first)
+    most = _MOST_IN_A_BURST if 0 < span <= _BURST_SECONDS else _MOST_SHOTS
+    if odds < _ODDS[-1] or len(one.rows) + len(other.rows) > most:
+        return None
+    allowed = float(np.interp(math.log(span), _SPANS, _ODDS)) if span > 0 else float(_ODDS[0])
+    return min(odds, allowed), odds
+
+
+def _united(one: _Group, other: _Group, looks: Looks) -> _Group | None:
+    """None if its ends would be far apart, though each step between them is short."""
+    mine, theirs = (looks.descriptors[part.rows].astype(np.float32) for part in (one, other))
+    apart = np.linalg.norm(mine[:, None] - theirs, axis=2)
+    step = max(one.step, other.step, float(apart.min()))
+    if apart.max() > max(_WIDEST, _WIDER_THAN_ITS_STEPS * step):
+        return None
+    times = min(one.first, other.first), max(one.last, other.last)
+    return _Group(one.rows + other.rows, *times, step)

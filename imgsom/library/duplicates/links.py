@@ -18,7 +18,7 @@ from imgsom.library.storage.database import Ids, runs
 
 _PAIRED = 8
 # The neighbours that give the local scale. The nearer ones may well show the same scene.
-_NEAR, _WIDER = slice(7, 20), slice(19, 49)
+_FIRST_AROUND, _NEIGHBOURS = 7, 20
 _COMPARED_WITH = 4096
 _ROWS_AT_ONCE = 512
 _PAIRS_AT_ONCE = 4096
@@ -26,15 +26,15 @@ _FOLLOWERS = 2
 _SOON = 30.0
 _LEAST_DISTANCE = 0.02
 
-WEIGHTS = np.array([-4.8, -4.15, 16.2, -8.6, -3.3, -5.9, 5.45])
-"""Of 1; the logs of map distance, near and wider scale and colour distance; drabness; inliers."""
+WEIGHTS = np.array([-4.77, -4.29, 7.27, -1.59, -2.42, 4.97, 0.74])
+"""Of the terms that `evidence` lists."""
 _DRAB = -0.4  # where all the neighbours have much the same colours, as in grey, those say little
-_CHANCE_INLIERS = 2
-_MOST_FOR_A_SCENE = 3.0  # more is for a burst, which its times or nearly equal pictures show
+_CHANCE_INLIERS, _SOME_INLIERS = 2, 4
+_MOST_FOR_A_SCENE = 6.0  # more is for a burst, which its times or nearly equal pictures show
 # In a long burst every neighbour is of the burst, so the scale says nothing. These weigh 1, the
 # log of the descriptors' distance, and inliers. They are set so that they alone link few scenes.
 _ALONE = -7.9, -4.3, 3.0
-_HOPELESS, _CERTAIN = -10.0, 6.0
+_HOPELESS, _CERTAIN = -8.0, 9.0
 
 # Seconds between two shots, and what that adds.
 _GAPS, _GAP_ODDS = np.log([2, 20, 300]), [3.0, 2.0, 0.0]
@@ -92,39 +92,40 @@ def find_links(looks: Looks, units: Floats, inliers: Callable[[Ids], Ids], watch
 
     # Keypoints cost the most, so only pairs that they could change get them.
     due = np.flatnonzero((odds() > _HOPELESS) & (odds() < _CERTAIN))
-    terms[due, -1] = agreement(inliers(pairs[due]))
+    terms[due, -2:] = agreement(inliers(pairs[due]))
     return Links(pairs, odds())
 
 
 def evidence(looks: Looks, units: Floats, watch: Watch) -> tuple[Ids, NDArray[np.float64]]:
     """Candidate pairs (m, 2), and the terms that `WEIGHTS` are for, with no inliers yet."""
     count = len(looks.vectors)
-    kept = min(_WIDER.stop, count - 1)
-    near, wider = (slice(min(one.start, kept - 1), one.stop) for one in (_NEAR, _WIDER))
-    scales, found = np.empty((3, count), np.float32), [_successive(looks.exposures)]
+    kept = min(_NEIGHBOURS, count - 1)
+    near = slice(min(_FIRST_AROUND, kept - 1), None)
+    scales, found = np.empty((2, count), np.float32), [_successive(looks.exposures)]
     for rows, neighbours, apart in _neighbours(looks, units, kept):
         colours = _distances(looks.colours, _paired(rows, neighbours[:, near]))
-        around = apart[:, near], apart[:, wider], colours.reshape(len(rows), -1)
+        around = apart[:, near], colours.reshape(len(rows), -1)
         scales[:, rows] = [one.mean(axis=1) for one in around]
         found.append(_paired(rows, neighbours[:, :_PAIRED]))
         watch()
     keys = np.unique(np.sort(np.concatenate(found), axis=1) @ [count, 1])
     pairs = np.stack(np.divmod(keys, count), axis=1)
-    near_scale, wider_scale, colour_scale = (_log(one[pairs].mean(axis=1)) for one in scales)
+    scale, colour_scale = (_log(one[pairs].mean(axis=1)) for one in scales)
     terms = [
         np.ones(len(pairs)),
         _log(_distances(looks.vectors, pairs)),
-        near_scale,
-        wider_scale,
+        scale,
         _log(_distances(looks.colours, pairs)),
         np.maximum(_DRAB - colour_scale, 0),
-        np.zeros(len(pairs)),
+        *agreement(np.zeros(len(pairs), np.int64)).T,
     ]
     return pairs, np.stack(terms, axis=1)
 
 
 def agreement(inliers: Ids) -> NDArray[np.float64]:
-    return np.log(np.maximum(inliers / _CHANCE_INLIERS, 1))
+    """(m, 2): the first few inliers beyond chance say the most, and have their own term."""
+    counts = np.stack([np.minimum(inliers, _SOME_INLIERS), inliers], axis=1)
+    return np.log(np.maximum(counts / _CHANCE_INLIERS, 1))
 
 
 def _neighbours(looks: Looks, units: Floats, count: int) -> Iterator[tuple[Ids, Ids, Floats]]:

@@ -11,7 +11,6 @@ from blake3 import blake3
 from numpy.typing import NDArray
 
 from imgsom import copies
-from imgsom.copies import keypoints
 from imgsom.copies.matching import match
 from imgsom.errors import LibraryError
 from imgsom.features import Extractor, get_extractor
@@ -27,8 +26,9 @@ from imgsom.som.threads import single_blas_thread
 
 EXTRACTOR = "fusion"
 """Whose distances the weights in `links` are for."""
-SCENES = Kind("scenes", 1)
+SCENES = Kind("scenes", copies.VERSION)
 """For each content, its inliers with lower ids. At key 0, `Scenes`."""
+_VERSION = 1  # raise it when `links` or `joining` would find other series
 _SHORT_FORM = 128
 _ROWS_AT_ONCE = 4096
 _PAIRS_AT_ONCE = 256
@@ -62,7 +62,7 @@ class Scenes(NamedTuple):
 def find_scenes(context: Context, photo_map: Map) -> Scenes:
     """`photo_map` is that of `EXTRACTOR`. Searched once for each state of the library."""
     with context.turn("scenes"):
-        state = context.catalogue.revision(), photo_map.version, copies.VERSION
+        state = context.catalogue.revision(), photo_map.version, _VERSION
         among = blake3(ascii(state).encode()).digest()
         [stored] = context.derived.store(SCENES).get([0])
         if stored is not None and stored.startswith(among):
@@ -149,10 +149,7 @@ def _inliers(context: Context, pairs: Ids) -> Ids:
 def _matched(context: Context, due: list[tuple[int, int]]) -> Iterator[int]:
     pairs = np.array(due, np.int64).reshape(-1, 2)
     context.derived.ensure(KEYPOINTS, distinct(pairs.ravel()))
-    batches = (
-        [context.derived.table(KEYPOINTS, run.ravel()).tobytes()]
-        for run in runs(pairs, _PAIRS_AT_ONCE)
-    )
+    batches = ([context.derived.keypoints(run.ravel())] for run in runs(pairs, _PAIRS_AT_ONCE))
     with context.pools.executor() as pool:
         answers: Iterable[list[int] | Lost]
         if len(due) < _WORTH_A_WORKER:
@@ -166,6 +163,5 @@ def _matched(context: Context, due: list[tuple[int, int]]) -> Iterator[int]:
             yield from answer
 
 
-def _match(records: bytes) -> list[int]:
-    both = np.frombuffer(records, keypoints.KEYPOINTS)
+def _match(both: copies.Keypoints) -> list[int]:
     return list(match(both[::2], both[1::2]).inliers.tolist())

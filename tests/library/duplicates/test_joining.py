@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.cluster.hierarchy import fcluster, linkage
 
 from imgsom.library.duplicates import joining, links
 from imgsom.library.duplicates.shots import EXPOSURES, components
@@ -26,17 +27,16 @@ def joined(looks):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_small_groups_are_the_components_of_the_links_that_count(seed):
-    rng = np.random.default_rng(seed)
-    pairs, odds = np.sort(rng.integers(30, size=(40, 2))), rng.uniform(-3, 8, 40)
-    joins = joining.join(links.Links(pairs, odds), looks_of(np.zeros((30, 2))), lambda: None)
-    for looseness in (0, 0.3, 0.5, 1):
-        reach = np.eye(30, dtype=bool)
-        for a, b in pairs[joining.looseness_of(odds) <= looseness]:
-            reach[a, b] = reach[b, a] = True
-        reach = np.linalg.matrix_power(reach, 30)
-        labels = labels_at(joins, 30, looseness)
-        assert np.array_equal(labels[:, None] == labels, reach)
+def test_small_groups_are_those_of_scipys_average_linkage(seed):
+    pairs = np.transpose(np.triu_indices(12, 1))
+    odds = np.random.default_rng(seed).normal(-3, 4, len(pairs)).clip(-4, 6.5)
+    odds += np.arange(len(odds)) / 1000  # no ties
+    joins = joining.join(links.Links(pairs, odds), looks_of(np.zeros((12, 2))), lambda: None)
+    tree = linkage(1000 - np.exp(odds), "average")
+    for least in (5, 2, 0.5, -0.5):
+        labels = labels_at(joins, 12, joining.looseness_of(np.array(least)))
+        wanted = fcluster(tree, 1000 - np.exp(least), "distance")
+        assert np.array_equal(labels[:, None] == labels, wanted[:, None] == wanted)
 
 
 @pytest.mark.parametrize("drift", [0.0001, 0.05])
