@@ -14,15 +14,13 @@ from tests.copies.scenes import NAMES, photo
 
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
-    """The photos, a crop of one, and screenshots of noise, which lure the extractor."""
+    """The photos, a crop of one, and a screenshot of another shot, which lures the extractor."""
     folder, rng = tmp_path_factory.mktemp("photos"), np.random.default_rng(0)
     for name in NAMES:
         photo(name).save(folder / f"{name}.jpg", quality=90)
     photo("astronaut").crop((0, 0, 260, 240)).save(folder / "head.jpg", quality=90)
-    for seed in range(4):
-        noise = Image.fromarray(rng.integers(256, size=(12, 18, 3), dtype=np.uint8))
-        screen = reuse.screenshot(noise.resize((400, 267)), np.random.default_rng(seed))
-        screen.save(folder / f"screen{seed}.jpg")
+    _, next_shot = edits.part_moved(photo("coffee"), rng)
+    reuse.screenshot(next_shot, np.random.default_rng(0)).save(folder / "screen.jpg")
     with Library(tmp_path_factory.mktemp("library"), workers=1) as library:
         library.index(folder)
         yield library
@@ -38,10 +36,10 @@ def marked(matches):
 
 
 def test_the_source_of_a_screenshot_comes_ahead_of_smaller_distances(library):
-    screen = reuse.screenshot(photo("rocket"), np.random.default_rng(0))
+    screen = reuse.screenshot(photo("coffee"), np.random.default_rng(0))
     first, *rest = library.similar(outside(screen), k=len(library))
     unaided = library.similar(outside(screen), k=len(library), exact=True)
-    assert marked([first, *rest]) == ["rocket"]
+    assert marked([first, *rest]) == ["coffee"]
     assert first.distance > rest[0].distance
     # Nothing else changes, the source's own distance included.
     assert rest == [match for match in unaided if match.id != first.id]
