@@ -36,6 +36,7 @@ from imgsom.library.workers.pools import Pools
 
 _HASHES = Kind("hashes")
 """What each content id meant when data was stored under it, and the catalogue's token at key 0."""
+NONE, COARSE, FINAL = range(3)
 _BATCH = 32
 _ORIGINALS_AT_ONCE = 4
 _COMMIT_EVERY = 512
@@ -93,6 +94,19 @@ class Derived:
     def vectors(self, extractor: Extractor, contents: Ids) -> Floats:
         """(n, d): the raw descriptors of one or more `contents`, as `table` gives them."""
         return self.table(vectors_of(extractor), contents).view(np.float32)
+
+    def vectors_so_far(
+        self, extractor: Extractor, contents: Ids
+    ) -> list[tuple[int, Floats | None]]:
+        """For each, how good a vector is stored, from NONE to FINAL, and that. Makes none."""
+        found = [(FINAL, row) for row in self.store(vectors_of(extractor)).get(contents)]
+        if extractor.coarse and (lacking := [at for at, (_, row) in enumerate(found) if not row]):
+            rough = self.store(vectors_of(extractor.coarse)).get(contents[lacking])
+            for place, row in zip(lacking, rough, strict=True):
+                found[place] = COARSE, row
+        return [
+            (grade, np.frombuffer(row, np.float32)) if row else (NONE, None) for grade, row in found
+        ]
 
     def keypoints(self, contents: Ids) -> copies.Keypoints:
         """Likewise, a record for each."""
