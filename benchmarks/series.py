@@ -1,16 +1,18 @@
 """Series: pair precision and recall, the best shot, and the cost.
 
-    IMGSOM_TEST_DATA=... python -m benchmarks.series [accuracy] [whole] [slider] [best] [speed]
+    IMGSOM_TEST_DATA=... python -m benchmarks.series [accuracy] [whole] [slider] [best] [speed] ...
 
 `accuracy` is on the half of `series_sets` that nothing was tuned on, and `whole` on both halves.
-`tuning` is on the other half, and `large` times 100,000 photos.
+`tuning` is on the other half. `grouping` times linking and joining alone, on made-up vectors.
 """
 
 import shutil
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -21,7 +23,9 @@ from benchmarks import photosets, series_sets
 from benchmarks.crops import shared_data
 from benchmarks.duplicates_speed import timed
 from imgsom.images import decode
-from imgsom.library.duplicates import focus
+from imgsom.library.duplicates import focus, joining, links, shots
+from imgsom.som.nearest import best_units
+from imgsom.som.threads import single_blas_thread
 
 SMALL_FOLDERS = 10
 LONGEST = 5472  # of 20 megapixels
@@ -172,10 +176,11 @@ def write_shot(number, path):
     cv2.imwrite(str(path), np.hstack(parts)[top : top + 256, left : left + 384])
 
 
-def speed(sizes=(500, 5000), sets=(("timelapse", write_frame), ("bursts", write_shot))):
+def speed():
+    sets = {"timelapse": write_frame, "bursts": write_shot}
     print("| Set | Photos | Series | Largest | Index | Copies | Series | Again | Slider |")
     print("|---" * 9 + "|")
-    for (name, write), count in ((one, count) for one in sets for count in sizes):
+    for (name, write), count in product(sets.items(), (500, 5000)):
         photos = photosets.cached(name, count, write)
         jobs = [
             lambda library, photos=photos: library.index(photos),
@@ -191,16 +196,37 @@ def speed(sizes=(500, 5000), sets=(("timelapse", write_frame), ("bursts", write_
         print(f"| {name} | {count:,} | {len(results[2]):,} | {largest} | {seconds} |", flush=True)
 
 
+def grouping():
+    """Two in five photos are in bursts of four. No keypoints are matched."""
+    rng = np.random.default_rng(0)
+    for count in (10_000, 100_000):
+        hidden = rng.standard_normal((count, 16), np.float32)
+        bursts = hidden[: count * 2 // 5].reshape(-1, 4, 16)
+        bursts[:] = bursts[:, :1] + 0.1 * bursts
+        vectors = hidden @ rng.standard_normal((16, 192), np.float32) / 55
+        units = vectors[-int(5 * count**0.5) :]
+        undated = np.array([(np.nan, 0, 0, np.nan)] * count, shots.EXPOSURES)
+        short = vectors.astype(np.float16)
+        looks = links.Looks(vectors, best_units(vectors, units), short, short, undated)
+        started = time.process_time()
+        with single_blas_thread():
+            found = links.find_links(looks, units, lambda pairs: 0 * pairs[:, 0], lambda: None)
+            joins = joining.join(found, looks, lambda: None)
+        print(
+            f"{count:,} shots: {len(joins.pairs):,} joins in {time.process_time() - started:.1f} s"
+        )
+
+
 PARTS = {
     "accuracy": accuracy,
     "whole": lambda: accuracy(None, 0),
     "slider": slider,
     "best": best,
     "speed": speed,
+    "grouping": grouping,
 }
 EXTRAS = {
     "tuning": lambda: accuracy(0, 0),
-    "large": lambda: speed((10_000, 100_000), [("bursts", write_shot)]),
 }
 
 if __name__ == "__main__":

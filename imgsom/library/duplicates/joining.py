@@ -14,11 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgsom.library.duplicates.links import Links, Looks, Watch
+from imgsom.library.results import SAME_SCENE
 from imgsom.library.storage.database import Ids
 
 # At each of these loosenesses: the least log-odds, and the longest series in seconds.
 _STOPS = [0.0, 0.25, 0.5, 0.75, 1.0]
 _ODDS = np.array([7.0, 4.0, 0.7, -0.25, -1.25])
+_USUAL_ODDS = np.interp(SAME_SCENE, _STOPS, _ODDS)
 _SPANS = np.log([10, 60, 1200, 6 * 3600, 30 * 86400])
 
 _NEGLIGIBLE = -5.0
@@ -105,7 +107,9 @@ def _strength(one: _Group, other: _Group, total: float) -> tuple[float, float] |
     if odds < _ODDS[-1] or len(one.rows) + len(other.rows) > most:
         return None
     allowed = float(np.interp(math.log(span), _SPANS, _ODDS)) if span > 0 else float(_ODDS[0])
-    return min(odds, allowed), odds
+    # Among shots that are of one scene, their times alone tell a burst.
+    are_timed = math.isfinite(one.first + other.first)
+    return allowed if are_timed and odds >= _USUAL_ODDS else min(odds, allowed), odds
 
 
 def _united(one: _Group, other: _Group, looks: Looks) -> _Group | None:

@@ -38,6 +38,7 @@ _HOPELESS, _CERTAIN = -8.0, 9.0
 
 # Seconds between two shots, and what that adds.
 _GAPS, _GAP_ODDS = np.log([2, 20, 300]), [3.0, 2.0, 0.0]
+_STEPS = 2, 8
 _BRACKET_SECONDS, _BRACKET_STOPS, _BRACKET_ODDS = 3.0, 0.6, 5.0
 _OTHER_CAMERA = -2.0
 
@@ -81,7 +82,8 @@ def find_links(looks: Looks, units: Floats, inliers: Callable[[Ids], Ids], watch
     pairs, terms = evidence(looks, units, watch)
     first, second = (looks.exposures[side] for side in pairs.T)
     gaps = np.abs(first["time"] - second["time"])
-    recorded = _from_exposures(first, second, gaps)
+    places = np.argsort(np.argsort(looks.exposures["time"], kind="stable"))
+    recorded = _from_exposures(first, second, gaps, np.ptp(places[pairs], axis=1))
     apart = _log(_distances(looks.descriptors, pairs))
 
     def odds() -> NDArray[np.float64]:
@@ -125,7 +127,7 @@ def evidence(looks: Looks, units: Floats, watch: Watch) -> tuple[Ids, NDArray[np
 def agreement(inliers: Ids) -> NDArray[np.float64]:
     """(m, 2): the first few inliers beyond chance say the most, and have their own term."""
     counts = np.stack([np.minimum(inliers, _SOME_INLIERS), inliers], axis=1)
-    return np.log(np.maximum(counts / _CHANCE_INLIERS, 1))
+    return np.asarray(np.log(np.maximum(counts / _CHANCE_INLIERS, 1)))
 
 
 def _neighbours(looks: Looks, units: Floats, count: int) -> Iterator[tuple[Ids, Ids, Floats]]:
@@ -167,9 +169,12 @@ def _successive(exposures: Exposures) -> Ids:
 
 
 def _from_exposures(
-    first: Exposures, second: Exposures, gaps: NDArray[np.float64]
+    first: Exposures, second: Exposures, gaps: NDArray[np.float64], steps: Ids
 ) -> NDArray[np.float64]:
+    """`gaps` are the seconds from one shot to the other, and `steps` the shots."""
     odds = np.nan_to_num(np.interp(np.log(gaps + 1e-3), _GAPS, _GAP_ODDS))
+    # Whoever shoots without a pause, or scans, makes unrelated photos close in time too.
+    odds *= np.interp(steps, _STEPS, [1, 0])
     # Another exposure on purpose changes the colours, which then count too much against a pair.
     is_bracketed = np.abs(first["bias"] - second["bias"]) > _BRACKET_STOPS
     odds += _BRACKET_ODDS * (is_bracketed & (gaps <= _BRACKET_SECONDS))

@@ -2,7 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,8 @@ EXPOSURES = np.dtype(
     ]
 )
 
+_Key = tuple[Any, ...]
+"""Its first item says what the rest are."""
 _FILES = f"FROM files JOIN contents ON content = contents.id WHERE state < {MISSING}"
 
 
@@ -70,14 +73,13 @@ def _raw_partners(context: Context) -> list[tuple[int, int]]:
     """A RAW file with each picture of its name in its folder or of its time, wherever that lies."""
     database = context.catalogue.database
     sql = f"SELECT content, folder, folded_name, taken, subsecond, camera {_FILES} AND format"
-    raws: dict[Hashable, set[int]] = defaultdict(set)
+    raws: dict[_Key, set[int]] = defaultdict(set)
     for content, *facts in database.rows(f"{sql} = 'RAW'"):
         for key in _keys(*facts):
             raws[key].add(content)
-    named = [key for key in raws if isinstance(key, tuple) and key[0] == "name"]
-    pairs = [(min(raws[key]), raw) for key in named for raw in raws[key]]
+    pairs = [(min(same), raw) for key, same in raws.items() if key[0] != "time" for raw in same]
     near = f"(folder {IN_LIST} OR taken IN (SELECT taken FROM contents WHERE format = 'RAW'))"
-    folders = id_list({key[1] for key in named})
+    folders = id_list({key[1] for key in raws if key[0] == "name"})
     for content, *facts in database.rows(f"{sql} != 'RAW' AND {near}", [folders]):
         found = [raws[key] for key in _keys(*facts) if key in raws]
         # A burst has several frames in one second, and then the time alone does not tell.
@@ -88,8 +90,10 @@ def _raw_partners(context: Context) -> list[tuple[int, int]]:
 
 def _keys(
     folder: int, name: str, taken: str | None, subsecond: float | None, camera: str | None
-) -> list[Hashable]:
+) -> list[_Key]:
     """What a RAW file and its partners may share, the surest first."""
     stem = os.path.splitext(name)[0]
-    by_time = [("name and time", stem, taken), ("time", taken, subsecond, camera)] if taken else []
+    by_time: list[_Key] = (
+        [("name and time", stem, taken), ("time", taken, subsecond, camera)] if taken else []
+    )
     return [("name", folder, stem), *by_time]

@@ -109,6 +109,26 @@ def test_originals_are_read_once_for_series_alone_and_again_when_back_in_reach(s
         assert again.series() == [group] and not stages
 
 
+def test_a_stopped_search_is_taken_up_again(shelf):
+    assert shelf.library.series() == []
+    shoot(shelf.root, "coffee", 1)
+    assert shelf.index().series() == []
+    paths = shoot(shelf.root, "coffee", 3)
+    shelf.index().duplicates()
+    for stopped_at in ("Looking for series", "Judging"):
+
+        def stop(stage, *_, stopped_at=stopped_at):
+            if stage.startswith(stopped_at):
+                raise KeyboardInterrupt
+
+        with (
+            Library(shelf.library.folder, progress=stop) as other,
+            pytest.raises(KeyboardInterrupt),
+        ):
+            other.series()
+    assert found(shelf.library) == [paths] and shelf.library.check() == []
+
+
 def test_nothing_goes_until_the_user_chooses(shelf):
     shoot(shelf.root, "coffee", 3)
     library = shelf.index()
