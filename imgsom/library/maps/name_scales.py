@@ -1,0 +1,50 @@
+"""At which scales each name is shown, so that none covers another and none flickers in a zoom.
+
+These are the active ranges of Been, Daiches and Yap, "Dynamic map labeling" (2006). Lengths are in
+pixels, for type of up to 15.
+"""
+
+import numpy as np
+
+from imgsom.library.storage.database import Ids
+
+_LETTER = 9
+_GAP = 44  # beside a name, with its padding
+_LINE = 56
+_BETWEEN_REPEATS = 480
+_SMALLEST_AREA = 120
+_LARGEST_AREA = 800
+_FROM_AFAR = 8  # names that are shown however small their areas are
+
+
+def scale_ranges(
+    texts: list[str], middles: Ids, sides: list[int]
+) -> list[tuple[float, float | None] | None]:
+    """For each name, from and up to how many pixels a unit it is shown, or None if never.
+
+    Earlier names have the right of way. `middles` (n, 2) and `sides` are in units.
+    """
+    words, lengths = np.array(texts), np.array([len(text) for text in texts])
+    starts = _SMALLEST_AREA / np.array(sides, float)
+    ends = np.full(len(texts), np.inf)
+    from_afar: set[str] = set()
+    for at, text in enumerate(texts):
+        if len(from_afar) < _FROM_AFAR and text not in from_afar:
+            from_afar.add(text)
+            starts[at] = 0
+        gaps = np.abs(middles - middles[at])
+        # A name gives way only where there are finer ones to take over.
+        if ((gaps.max(axis=1) <= sides[at] / 2) & np.less(sides, sides[at])).any():
+            ends[at] = _LARGEST_AREA / sides[at]
+        down, across = gaps[:at].T
+        with np.errstate(divide="ignore"):
+            width = (lengths[:at] + len(text)) * _LETTER / 2 + _GAP
+            clear = np.minimum(width / across, _LINE / down)
+            apart = np.where(words[:at] == text, _BETWEEN_REPEATS / np.hypot(down, across), 0)
+        blocked_until = np.minimum(np.maximum(clear, apart), ends[:at])
+        blocks = starts[:at] < np.minimum(blocked_until, ends[at])
+        starts[at] = blocked_until[blocks].max(initial=starts[at])
+    return [
+        (start, end if end < np.inf else None) if start < end else None
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
+    ]
