@@ -1,8 +1,8 @@
 import pytest
 
 from imgsom import InputError
-from imgsom.evaluate import labels
-from imgsom.evaluate.labels import LabelsFile, labels_from_subfolders
+from imgsom.library.datasets import label_table
+from imgsom.library.datasets.label_table import LabelsFile
 
 FOLDER = "/data/Photos"
 PATHS = [f"{FOLDER}/{name}" for name in ("a/1.jpg", "a/2.jpg", "b/Café.png", "b/3.jpg", "b/1.jpg")]
@@ -14,7 +14,8 @@ CLEAN = 'file,label\na/1.jpg,cat\na/2.jpg,cat\nb/Café.png,"big, dog"\n'
 def read(tmp_path):
     def read(text, encoding="utf-8"):
         (tmp_path / "labels.csv").write_bytes(text.encode(encoding))
-        return LabelsFile.read(tmp_path / "labels.csv").labels(FOLDER, PATHS)
+        found = LabelsFile.read(tmp_path / "labels.csv").labelling(FOLDER, PATHS)
+        return found.labels, found.notes
 
     return read
 
@@ -32,6 +33,8 @@ def test_encodings_and_line_ends(read, encoding, end):
         "My labels, June\n\n" + CLEAN + ",\n\n",
         CLEAN + CLEAN,
         "sep=;\nDatei;Klasse;;\na/1.jpg;cat;;\n;;;\na/2.jpg;cat;;\nb/Café.png;big, dog;;",
+        "a/1.jpg cat\na/2.jpg   cat\nb/Café.png big, dog\n",
+        'file label\na/1.jpg cat\na/2.jpg cat\nb/Café.png "big, dog"\n',
         "cat\ta/1.jpg\ncat\ta/2.jpg\nbig, dog\tb/Café.png",
         ',Path,Note,LABEL\n1,a/1.jpg,x,cat\n2,a/2.jpg,,cat\n3,b/Café.png,y,"big, dog"',
         ' A\\1.JPG , cat \n2.jpg, cat\ncafe\u0301, "big,  dog"\nb/3.jpg,',
@@ -77,12 +80,25 @@ def test_what_is_ambiguous_is_refused_with_its_cause(read, text, cause):
 
 
 def test_a_file_over_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(labels, "MOST_TABLE_BYTES", 10)
+    monkeypatch.setattr(label_table, "MOST_TABLE_BYTES", 10)
     with pytest.raises(InputError, match="over the limit"):
         read(CLEAN)
 
 
-def test_subfolders_label_from_where_the_paths_part():
-    paths = ["/p/train/cat/1.jpg", "/p/train/cat/old/2.jpg", "/p/train/car/1.jpg", "/p/train/3.jpg"]
-    assert labels_from_subfolders(paths) == dict(zip(paths, ["cat", "cat", "car"], strict=False))
-    assert labels_from_subfolders(["/p/only/1.jpg", "/p/only/2.jpg"]) == {}
+@pytest.mark.parametrize(
+    "text", ["my cat.jpg 0\ndog.jpg 1\n", "0 my cat.jpg\n1 dog.jpg\n", '"my cat" 0\ndog 1\n']
+)
+def test_a_list_with_spaces_names_the_folder_that_it_is_named_after(tmp_path, text):
+    paths = ["/p/val/my cat.jpg", "/p/val/dog.jpg", "/p/train/x.jpg"]
+    paths += ["/p/train/dog.jpg"] if ".jpg" in text else []
+    (tmp_path / "val.txt").write_text(text)
+    found = LabelsFile.read(tmp_path / "val.txt").labelling("/p", paths)
+    assert found.labels == {paths[0]: "0", paths[1]: "1"}
+
+
+@pytest.mark.parametrize("header", ["", "image,subset,species\n"])
+def test_a_column_of_splits_is_no_label(tmp_path, header):
+    (tmp_path / "labels.csv").write_text(header + "a/1.jpg,Train,cat\na/2.jpg,test,dog\n")
+    found = LabelsFile.read(tmp_path / "labels.csv").labelling(FOLDER, PATHS)
+    assert found.labels == {PATHS[0]: "cat", PATHS[1]: "dog"}
+    assert found.splits == {PATHS[0]: "train", PATHS[1]: "test"}
