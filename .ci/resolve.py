@@ -25,7 +25,7 @@ PLATFORMS = {
     "aarch64-manylinux_2_28": None,
 }
 OLDEST_MACOS = "14.0"
-EXTRAS = ["--extra=jxl", "--extra=cluster", "--extra=neural"]
+EXTRAS = ["--extra=jxl", "--extra=cluster", "--extra=neural", "--extra=plots"]
 
 
 def uv(folder, *arguments, pins=None):

@@ -1,6 +1,7 @@
 """Self-organizing maps for any vectors, and the mosaic that gives each vector a slot.
 
-Importing this package loads NumPy only. Online training and the mosaic load Numba when used.
+Importing this package loads NumPy only. Online training and the mosaic load Numba when used,
+and `imgsom.som.plots` needs Matplotlib.
 """
 
 from imgsom.som.batch import MapBlocks, unit_sums

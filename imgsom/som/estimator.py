@@ -1,6 +1,5 @@
 """`SOM`: the estimator that joins grid, start, schedule and training."""
 
-import inspect
 import json
 import math
 import os
@@ -26,8 +25,10 @@ from imgsom.som.checks import (
     generator,
 )
 from imgsom.som.grid import Grid, choose_shape
+from imgsom.som.protocol import Estimator
 from imgsom.som.schedules import Schedule, Step
 from imgsom.som.starts import as_weights, initial_weights
+from imgsom.som.tables import check_column_names, column_names
 from imgsom.som.threads import map_in_threads
 
 ALGORITHMS = ("batch", "online")
@@ -36,7 +37,7 @@ _LEAST_STREAMING_RATE = 0.01
 _FILE_VERSION = 1
 
 
-class SOM:
+class SOM(Estimator):
     """A self-organizing map with scikit-learn's estimator interface.
 
     shape: 1 to 3 sides; by default `choose_shape` of the number of samples.
@@ -53,7 +54,8 @@ class SOM:
     rate, tuning_rate: the online learning rate at the start, and between the two phases.
     rate_decay: "steady" for exp(-t / T), or "accelerating" for exp(-t / (T - t)).
 
-    A fitted map has `weights_` (sides..., d) in float32, `grid_` and `n_features_in_`.
+    A fitted map has `weights_` (sides..., d) in float32, `grid_` and `n_features_in_`. Fitted on
+    a data frame it also has `feature_names_in_`, and refuses frames with other columns or order.
     """
 
     def __init__(
@@ -116,14 +118,14 @@ class SOM:
         `callback` gets a `Step` after each epoch. `map_blocks` runs the blocks of batch
         training's full pass, for example on a cluster; the map does not depend on it.
         """
-        for step in self._train(as_vectors(X), map_blocks, watched=callback is not None):
+        for step in self._train(X, map_blocks, watched=callback is not None):
             if callback is not None and step.epoch > 0:
                 callback(step)
         return self
 
     def steps(self, X: ArrayLike) -> Iterator[Step]:
         """Train as `fit` does, one epoch for each item taken. The first item is the start."""
-        steps = self._train(as_vectors(X), map_in_threads, watched=True)
+        steps = self._train(X, map_in_threads, watched=True)
         return chain([next(steps)], steps)  # bad options fail here, not at the first item
 
     def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -151,7 +153,8 @@ class SOM:
         self._adopt(weights, grid, self.n_iter_ + 1, self.n_samples_seen_ + len(vectors))
         return self
 
-    def _train(self, X: Vectors, map_blocks: batch.MapBlocks, watched: bool) -> Iterator[Step]:
+    def _train(self, data: ArrayLike, map_blocks: batch.MapBlocks, watched: bool) -> Iterator[Step]:
+        X = as_vectors(data)
         grid = Grid(self._shape(len(X)), self.topology, self.wrap)
         schedule = self._schedule(grid)
         online = self.algorithm == "online"
@@ -165,6 +168,7 @@ class SOM:
             self._adopt(weights, grid, epoch, len(X) if epoch else 0)
             return Step(epoch, len(schedule), rate if online else 1.0, radius, self.weights_)
 
+        self._keep_names(column_names(data))
         yield step(0, *schedule.at(0), weights)
         if online:
             for epoch in range(len(schedule)):
@@ -235,7 +239,7 @@ class SOM:
     def _adopt(self, weights: Floats, grid: Grid, epoch: int, samples: int) -> None:
         self.weights_: Floats = weights.reshape(*grid.shape, -1)
         self.grid_ = grid
-        self.n_features_in_: int = weights.shape[-1]
+        self.n_features_in_ = weights.shape[-1]
         self.n_iter_ = epoch
         self.n_samples_seen_ = samples
 
@@ -246,15 +250,15 @@ class SOM:
         vectors, weights, _ = self._checked(X)
         return nearest.best_units(vectors, weights)
 
-    def transform(self, X: ArrayLike) -> Floats:
-        """(n, units): the distance from each row to each unit."""
+    def transform(self, X: ArrayLike) -> Any:
+        """(n, units) in float32: the distance from each row to each unit. See `set_output`."""
         vectors, weights, _ = self._checked(X)
-        return nearest.all_distances(vectors, weights)
+        return self._as_output(nearest.all_distances(vectors, weights), X)
 
     def fit_predict(self, X: ArrayLike, y: object = None) -> Ints:
         return self.fit(X).predict(X)
 
-    def fit_transform(self, X: ArrayLike, y: object = None) -> Floats:
+    def fit_transform(self, X: ArrayLike, y: object = None) -> Any:
         return self.fit(X).transform(X)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
@@ -293,29 +297,35 @@ class SOM:
 
     def codebook(self) -> Floats:
         """The weights as (units, d), in the order of flat unit ids."""
-        if not self.__sklearn_is_fitted__():
-            raise InputError("this SOM is not fitted yet; call fit first")
+        self._check_fitted()
         return self.weights_.reshape(self.grid_.size, -1)
 
     def _checked(self, X: ArrayLike) -> tuple[Vectors, Floats, Grid]:
         weights = self.codebook()
+        check_column_names(X, self._names)
         return as_vectors(X, weights.shape[1]), weights, self.grid_
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.grid_.size
 
     # Files
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted map and its options to exactly `path`, as NumPy's .npz."""
+        weights = self.codebook()
         header = {
             "version": _FILE_VERSION,
             "params": self.get_params(),
             "grid": [self.grid_.shape, self.grid_.topology, self.grid_.wrap],
             "progress": [self.n_iter_, self.n_samples_seen_],
+            "features": self._names,
         }
         text = json.dumps(header, default=lambda value: np.asarray(value).tolist())
         unfinished = Path(f"{os.fspath(path)}.{os.getpid()}.part")
         try:
             with unfinished.open("wb") as file:
-                np.savez(file, weights=self.codebook(), header=np.bytes_(text))
+                np.savez(file, weights=weights, header=np.bytes_(text))
             unfinished.replace(path)
         finally:
             unfinished.unlink(missing_ok=True)
@@ -333,40 +343,10 @@ class SOM:
                 params["shape"] = tuple(params["shape"])
             som, grid = cls(**params), Grid(*header["grid"])
             som._adopt(as_weights(weights.reshape(*grid.shape, -1)), grid, *header["progress"])
+            if (names := header.get("features")) is not None:
+                som._keep_names(np.array(names, object).reshape(som.n_features_in_))
         except (OSError, InputError) as error:
             raise InputError(f"cannot load a SOM from {os.fspath(path)}: {error}") from error
         except (EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
             raise InputError(f"{os.fspath(path)} is not a saved SOM, or is damaged") from error
         return som
-
-    # scikit-learn's protocol
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
-
-    def set_params(self, **params: Any) -> Self:
-        for name in params:
-            check_choice("parameter", name, self.get_params())
-        vars(self).update(params)
-        return self
-
-    def __repr__(self) -> str:
-        defaults = inspect.signature(type(self)).parameters
-        changed = (
-            f"{name}={value!r}"
-            for name, value in self.get_params().items()
-            if repr(value) != repr(defaults[name].default)
-        )
-        return f"{type(self).__name__}({', '.join(changed)})"
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "weights_")
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags, TransformerTags  # only scikit-learn calls this
-
-        return Tags(
-            estimator_type="clusterer",
-            target_tags=TargetTags(required=False),
-            transformer_tags=TransformerTags(preserves_dtype=["float32"]),
-        )

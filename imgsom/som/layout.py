@@ -14,6 +14,7 @@ from imgsom.errors import InputError
 from imgsom.som.checks import Floats, Ints, Vectors, as_vectors, check_positive, chunks, generator
 from imgsom.som.estimator import SOM
 from imgsom.som.starts import draw_rows, principal_axes
+from imgsom.som.tables import check_column_names
 from imgsom.som.threads import single_blas_thread
 
 _FIRST_BLUR = 0.15  # of the longer side; more would let clusters drift from the SOM's places
@@ -32,6 +33,7 @@ def mosaic(X: ArrayLike, som: SOM | None = None, aspect: float = 1.0, seed: int 
     check_positive("aspect", aspect)
     if som is not None and not isinstance(som, SOM):
         raise InputError(f"som must be a fitted SOM, not {type(som).__name__}")
+    check_column_names(X, getattr(som, "feature_names_in_", None))
     rng = generator(seed)
     count = len(vectors)
     rows = -(-count // max(1, math.ceil(min(math.sqrt(count * aspect) - 1e-9, count))))

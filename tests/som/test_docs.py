@@ -2,6 +2,8 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+
 from imgsom import SOM
 from imgsom.cli import main
 from tests.som.swatches import swatch_library
@@ -9,7 +11,8 @@ from tests.som.swatches import swatch_library
 PAGE = (Path(__file__).parents[2] / "docs" / "som.md").read_text(encoding="utf-8")
 
 
-def test_the_python_examples_run(tmp_path, monkeypatch):
+def test_the_python_examples_run(tmp_path, monkeypatch, pyplot):
+    pytest.importorskip("pandas")
     monkeypatch.chdir(tmp_path)
     names = {}
     exec("".join(re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)), names)

@@ -83,6 +83,8 @@ def test_other_containers_give_the_same_map(convert):
         ([[1j, 2]], "real numbers"),
         ([[1, 2], [np.nan, 4]], "row 1 of X holds NaN"),
         ([[1, None]], "NaN"),
+        ([[1, 2], [3, {}]], "row 1 of X holds no real number, in column 1"),
+        ([[1, 10**400]], "row 0 of X holds no real number"),
         ([[-np.inf, 2]], "infinity"),
         ([[1e30, 2]], "beyond"),
     ],
@@ -118,7 +120,7 @@ def test_use_before_fitting_or_with_other_features_is_refused():
     for use in (SOM().u_matrix, SOM().component_planes, lambda: SOM().hits(X)):
         with pytest.raises(InputError, match="not fitted"):
             use()
-    with pytest.raises(InputError, match="3 features, but the map has 5"):
+    with pytest.raises(InputError, match="3 features, but SOM is expecting 5"):
         SOM().fit(X).partial_fit(X[:, :3])
 
 
