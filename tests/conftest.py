@@ -27,6 +27,10 @@ def shared_data():
 
 
 @pytest.fixture(autouse=True)
-def _keep_out_of_the_users_library(monkeypatch, tmp_path):
+def _keep_out_of_the_users_library(monkeypatch, tmp_path, request):
     monkeypatch.setenv("IMGSOM_LIBRARY", str(tmp_path / "default-library"))
+    if request.path.name != "test_real_models.py":
+        monkeypatch.setenv("IMGSOM_MODELS", str(tmp_path / "default-models"))
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "default-hub"))
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.delenv("IMGSOM_TOKEN", raising=False)

@@ -31,8 +31,8 @@ ExtractorOption = Annotated[
     typer.Option(
         "--extractor",
         metavar="NAME",
-        help="What counts as alike: fusion (the default), grey, rgb, lab, segments, haar, dino"
-        " or a plug-in.",
+        help="What counts as alike: fusion (the default), grey, rgb, lab, segments, haar, dino,"
+        " siglip, a plug-in or added vectors. Naming dino or siglip downloads its model.",
     ),
 ]
 WorkersOption = Annotated[
@@ -46,6 +46,15 @@ SchedulerOption = Annotated[
         metavar="ADDRESS",
         help="Do the work on the Dask cluster at this address (needs the cluster extra).",
     ),
+]
+MatchesOption = Annotated[int, typer.Option("-k", metavar="N", help="How many matches to list.")]
+MoreOption = Annotated[
+    list[Path] | None,
+    typer.Option("--more", metavar="IMAGE", help="More like this picture. Repeat it for several."),
+]
+LessOption = Annotated[
+    list[Path] | None,
+    typer.Option("--less", metavar="IMAGE", help="Less like this picture. Repeat it for several."),
 ]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 

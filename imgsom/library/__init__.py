@@ -12,6 +12,7 @@ from imgsom.library.filters import folded as folded
 from imgsom.library.results import SAME_SCENE as SAME_SCENE
 from imgsom.library.results import Aside as Aside
 from imgsom.library.results import Damage as Damage
+from imgsom.library.results import Described as Described
 from imgsom.library.results import Forgettable as Forgettable
 from imgsom.library.results import Group as Group
 from imgsom.library.results import IndexReport as IndexReport
@@ -31,6 +32,7 @@ from imgsom.library.results import no_progress as no_progress
 if TYPE_CHECKING:
     from imgsom.library.datasets.export import write_csv as write_csv
     from imgsom.library.datasets.export import write_json as write_json
+    from imgsom.library.datasets.label_table import LabelsFile as LabelsFile
     from imgsom.library.duplicates.decisions import OutdatedError as OutdatedError
     from imgsom.library.duplicates.redundant import Redundant as Redundant
     from imgsom.library.duplicates.review import Kind as Kind
@@ -40,8 +42,8 @@ if TYPE_CHECKING:
     from imgsom.library.duplicates.review import with_companions_now as with_companions_now
     from imgsom.library.indexing.ignore import is_passed_over as is_passed_over
     from imgsom.library.library import Library as Library
-    from imgsom.library.library import extractor_named as extractor_named
     from imgsom.library.maps.mosaic import EMPTY as EMPTY
+    from imgsom.library.maps.names import MapName as MapName
     from imgsom.library.maps.nearest import Nearest as Nearest
     from imgsom.library.maps.nearest import nearest as nearest
     from imgsom.library.maps.photo_map import PhotoMap as PhotoMap
@@ -49,6 +51,7 @@ if TYPE_CHECKING:
     from imgsom.library.maps.poster import u_matrix_poster as u_matrix_poster
     from imgsom.library.search.inputs import Region as Region
     from imgsom.library.search.query import Query as Query
+    from imgsom.library.search.words import word_extractor as word_extractor
     from imgsom.library.storage.database import Ids as Ids
     from imgsom.library.storage.kinds import PREVIEW_SIDE as PREVIEW_SIDE
     from imgsom.library.storage.originals import is_placeholder as is_placeholder
@@ -59,6 +62,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "write_csv": "datasets.export",
     "write_json": "datasets.export",
+    "LabelsFile": "datasets.label_table",
     "OutdatedError": "duplicates.decisions",
     "Member": "duplicates.review",
     "with_companions_now": "duplicates.review",
@@ -68,8 +72,9 @@ _HOMES = {
     "Redundant": "duplicates.redundant",
     "is_passed_over": "indexing.ignore",
     "Library": "library",
-    "extractor_named": "library",
     "EMPTY": "maps.mosaic",
+    "MapName": "maps.names",
+    "word_extractor": "search.words",
     "Nearest": "maps.nearest",
     "nearest": "maps.nearest",
     "PhotoMap": "maps.photo_map",

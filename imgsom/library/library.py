@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Literal, Self, TypeVar
 
 from imgsom.errors import ImageError, InputError
-from imgsom.features import DEFAULT_EXTRACTOR, Extractor, Floats, get_extractor
+from imgsom.features import DEFAULT_EXTRACTOR, Extractor, Floats
 from imgsom.images import Picture, render
 from imgsom.library import overview
 from imgsom.library.datasets import copying, export, sampling
@@ -27,12 +27,14 @@ from imgsom.library.indexing.roots import Folder
 from imgsom.library.indexing.run import Choose, run_index
 from imgsom.library.maps.drawing import BACKGROUND, draw_slots
 from imgsom.library.maps.mosaic import mosaic_of
+from imgsom.library.maps.names import MapName, map_names
 from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.maps.publish import Maps, no_photos
 from imgsom.library.results import (
     SAME_SCENE,
     Aside,
     Damage,
+    Described,
     Forgettable,
     Group,
     IndexReport,
@@ -47,17 +49,21 @@ from imgsom.library.results import (
     Removal,
     no_progress,
 )
-from imgsom.library.search import inputs, preparation
+from imgsom.library.search import added, inputs, preparation
 from imgsom.library.search.balance import has_parts
 from imgsom.library.search.colour_sketch import ByColours
+from imgsom.library.search.describing import Describer
 from imgsom.library.search.feedback import ByFeedback
 from imgsom.library.search.inputs import Canvas, Colour, Region
+from imgsom.library.search.notebook import Shown
 from imgsom.library.search.picture import ByPicture, Measure
-from imgsom.library.search.query import Named, Query, Source, find_photo, ids_of, read_query
+from imgsom.library.search.query import Named, Query, Source, ids_of, photo_named, read_query
 from imgsom.library.search.ranking import Ask, Scope, check_k, rank
+from imgsom.library.search.words import ByWords, checked_words
 from imgsom.library.storage import annotations
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids
+from imgsom.library.storage.extractors import Chosen as ChosenExtractor
 from imgsom.library.storage.layout import BusyError
 from imgsom.library.storage.originals import is_in_reach
 from imgsom.library.storage.photo_query import Passing
@@ -73,6 +79,8 @@ class Library:
     progress: told of each step of long jobs.
     isolated: decode outside pictures in a worker, so that a crash costs that query alone.
     create: make the library if the folder holds none; otherwise that is an error.
+    describes: once words are searched for, have `index` describe new photos for that too.
+        Without it that is left to `describe`, and naming an extractor downloads no model.
 
     Threads may share one `Library`, and processes one folder.
     """
@@ -85,12 +93,16 @@ class Library:
         progress: Progress = no_progress,
         isolated: bool = False,
         create: bool = True,
+        describes: bool = True,
     ) -> None:
         pools = Pools(workers, isolates_queries=isolated)
         self._context = Context(folder, pools, progress, create=create)
         self._catalogue = self._context.catalogue
         self._maps = Maps(self._context)
+        self._describer = Describer(self._context, self._maps, may_download=describes)
+        self._describes = describes
         self.progress = progress
+        self.background_workers = pools.background_size
         self.folder: Path = self._context.storage.folder
         self.own_folders: list[Path] = self._context.storage.own_folders
         self.uploads: Path = self._context.storage.uploads
@@ -118,7 +130,7 @@ class Library:
         self,
         folders: Folder | Iterable[Folder] = (),
         *,
-        extractor: str | None = None,
+        extractor: ChosenExtractor = None,
         exclude: Sequence[str] | None = None,
         follow_links: bool | None = None,
         download: bool = False,
@@ -133,14 +145,18 @@ class Library:
         download: also read cloud placeholders, which makes OneDrive or iCloud fetch them.
         scheduler: the address of a Dask cluster whose workers see the same paths.
         """
-        chosen, context = extractor_named(extractor), self._context
+        chosen, context = self.extractor(extractor), self._context
         patterns = [exclude] if isinstance(exclude, str) else exclude
         with context.changing_photos():
             plan = roots.plan_index(context, _listed(folders), patterns, follow_links)
             uploads.clear_abandoned(context.storage)
             with context.pools.executor(workers, scheduler) as executor:
                 report = run_index(context, plan, chosen, executor, download=download)
+                self._describer.prepare(chosen, executor)
                 self._maps.update_all(chosen, executor)
+        if self._describes and self.is_describing():
+            with suppress(BusyError):
+                self._describer.describe(scheduler, wait=False)
         return report
 
     def rescan(
@@ -155,7 +171,7 @@ class Library:
         shallow: folders to rescan without their subfolders.
         choose: picks which of the new and changed files are read this time.
         """
-        chosen, context = extractor_named(None), self._context
+        chosen, context = self.extractor(), self._context
         with context.changing_photos(), context.pools.executor() as executor:
             plan = roots.plan_rescan(context, _listed(folders), _listed(shallow))
             report = run_index(context, plan, chosen, executor, choose=choose)
@@ -182,10 +198,10 @@ class Library:
     def index_uploads(self) -> IndexReport:
         return self.index(self.uploads)
 
-    def refresh(self, extractor: str | None = None) -> None:
+    def refresh(self, extractor: ChosenExtractor = None) -> None:
         """During a long index, put what has been read so far on the map. Never waits."""
         with suppress(BusyError):
-            self._maps.update(extractor_named(extractor), wait=False)
+            self._maps.update(self.extractor(extractor), wait=False)
 
     def is_indexing(self) -> bool:
         """Whether any thread or process is changing this library's photos."""
@@ -205,7 +221,7 @@ class Library:
         for name, number in {"offset": offset, "limit": limit or 0}.items():
             if not isinstance(number, Integral) or number < 0:
                 raise InputError(f"{name} must be a whole number from 0 up, not {number!r}")
-        return self.photos_by_id(self.photo_ids(where, order=order)[offset:][:limit])
+        return self._shown(self.photos_by_id(self.photo_ids(where, order=order)[offset:][:limit]))
 
     def photo_ids(self, where: Filter | None = None, *, order: str = "path") -> Ids:
         return self._context.query.ids(where, order)
@@ -221,8 +237,9 @@ class Library:
         """How many photos were taken in each."""
         return self._context.query.years()
 
-    def photo(self, id: int) -> Photo:
-        return find_photo(self._context, id)
+    def photo(self, id: Named) -> Photo:
+        """By its id or its path."""
+        return photo_named(self._context, id)
 
     def photos_by_id(self, ids: Iterable[int] | Ids) -> list[Photo]:
         """In that order, less those that the library does not have."""
@@ -295,7 +312,7 @@ class Library:
         self,
         path: Source,
         k: int = 10,
-        extractor: str | None = None,
+        extractor: ChosenExtractor = None,
         rings: int | None = None,
         exact: bool = False,
         *,
@@ -318,7 +335,7 @@ class Library:
         more: Source | Iterable[Source] = (),
         less: Source | Iterable[Source] = (),
         structure: float | None = None,
-        extractor: str | None = None,
+        extractor: ChosenExtractor = None,
         rings: int | None = None,
         exact: bool = False,
         where: Filter | None = None,
@@ -345,7 +362,7 @@ class Library:
         colours: str | Iterable[Colour],
         k: int = 10,
         *,
-        extractor: str | None = None,
+        extractor: ChosenExtractor = None,
         where: Filter | None = None,
     ) -> list[Match]:
         """The photos made of one to five colours, such as `["#d22:60", "teal"]`.
@@ -360,7 +377,7 @@ class Library:
         sketch: Canvas,
         k: int = 10,
         *,
-        extractor: str | None = None,
+        extractor: ChosenExtractor = None,
         where: Filter | None = None,
     ) -> list[Match]:
         """The photos laid out like a rough painting, whose transparent parts may be anything.
@@ -369,6 +386,58 @@ class Library:
         """
         canvas = inputs.read_canvas(self._context, sketch)
         return self._rank(ByColours.sketch(canvas), k, extractor, where)
+
+    def find_text(
+        self,
+        words: str,
+        k: int = 10,
+        *,
+        more: Source | Iterable[Source] = (),
+        less: Source | Iterable[Source] = (),
+        extractor: ChosenExtractor = None,
+        where: Filter | None = None,
+    ) -> list[Match]:
+        """The photos that the words describe, among those that `described` counts.
+
+        It downloads the model only if `extractor` is "siglip"; otherwise that only picks the map
+        of `cell`. With `more`, the words steer those pictures: "this, but at night".
+        """
+        check_k(k)
+        marks = inputs.read_marks(self._context, more, less)
+        ask, chosen = (
+            ByWords(checked_words(words), *marks, self._describer.tables),
+            self._for_words(extractor),
+        )
+        self._describer.begin(chosen)
+        return self._rank(ask, k, chosen, where)
+
+    def describe(
+        self,
+        *,
+        scheduler: str | None = None,
+        in_background: bool = False,
+        progress: Progress | None = None,
+    ) -> None:
+        """Download the model if need be, and describe every photo for `find_text`. It resumes.
+
+        in_background: use a few processes at low priority.
+        """
+        self._describer.describe(scheduler, in_background=in_background, progress=progress)
+
+    def is_describing(self) -> bool:
+        """Whether photos have been described for `find_text`, so that new ones are to follow."""
+        return self._describer.has_begun()
+
+    def described(self, extractor: ChosenExtractor = None) -> Described:
+        """How many photos `find_text` covers. Builds nothing."""
+        return self._describer.described(self._for_words(extractor))
+
+    def _for_words(self, extractor: ChosenExtractor) -> Extractor:
+        """Any map of all the photos will do, so none is built if there is one."""
+        mapped = self.mapped()
+        if extractor is None and DEFAULT_EXTRACTOR not in mapped and "siglip" in mapped:
+            return self.extractor("siglip")
+        return self.extractor(extractor)
 
     def query(self, source: Source, region: Region | None = None) -> Query:
         """Read a picture once, to search with it several times."""
@@ -380,39 +449,65 @@ class Library:
         """As the library stores it, or would."""
         return self.query(source).picture(self._context)
 
-    def vector(self, source: Source, extractor: str | None = None) -> Floats:
+    def vector(self, source: Source, extractor: ChosenExtractor = None) -> Floats:
         """As it lies on the map, or would."""
-        chosen = extractor_named(extractor)
+        chosen = self.extractor(extractor)
         return self.query(source).vector(self._context, chosen, self.map(extractor))
 
-    def can_balance(self, extractor: str | None = None) -> bool:
+    def can_balance(self, extractor: ChosenExtractor = None) -> bool:
         """Whether `find` takes `structure` with this extractor."""
-        return has_parts(extractor_named(extractor))
+        return has_parts(self.extractor(extractor))
 
-    def prepare_asking(self, extractor: str | None = None) -> None:
+    def prepare_asking(self, extractor: ChosenExtractor = None) -> None:
         """Do now what the first search by colour, sketch or balance would have to."""
         if (scope := self._scope(extractor)) is not None:
             preparation.prepare(scope)
 
-    def is_prepared(self, extractor: str | None = None, asking: bool = False) -> bool:
+    def is_prepared(self, extractor: ChosenExtractor = None, asking: bool = False) -> bool:
         """Whether a search has its map and, with `asking`, all that `prepare_asking` makes."""
-        chosen = extractor_named(extractor)
+        chosen = self.extractor(extractor)
         if (photo_map := self._maps.ready(chosen)) is None:
             return not len(self)
         return not asking or preparation.is_prepared(Scope(self._context, chosen, photo_map))
 
-    def _scope(self, extractor: str | None) -> Scope | None:
-        photo_map = self._maps.get(chosen := extractor_named(extractor))
+    def _scope(self, extractor: ChosenExtractor) -> Scope | None:
+        if (chosen := self.extractor(extractor)).model and self._maps.ready(chosen) is None:
+            self._describer.prepare(chosen)
+        photo_map = self._maps.get(chosen)
         return None if photo_map is None else Scope(self._context, chosen, photo_map)
 
-    def _rank(self, ask: Ask, k: int, extractor: str | None, where: Filter | None) -> list[Match]:
+    def _rank(
+        self, ask: Ask, k: int, extractor: ChosenExtractor, where: Filter | None
+    ) -> list[Match]:
         check_k(k)
         scope = self._scope(extractor)
-        return [] if scope is None else rank(scope, ask, k, where)
+        return [] if scope is None else self._shown(rank(scope, ask, k, where))
+
+    def _shown(self, items: list[Result]) -> list[Result]:
+        return Shown(items, lambda id: self.thumbnail(self.photo(id)))
+
+    # Extractors
+
+    def extractor(self, extractor: ChosenExtractor = None) -> Extractor:
+        """The installed one of this name, the stand-in for added vectors, or your own object."""
+        return self._context.extractors.get(extractor)
+
+    def extractors(self) -> list[str]:
+        return self._context.extractors.names()
+
+    def add_vectors(self, name: str, paths: Iterable[Named], vectors: Any) -> int:
+        """Keep embeddings (n, d) of indexed photos, to be used as `extractor=name`.
+
+        They extend or replace those of that name. Returns how many pictures have one now.
+        """
+        return added.add_vectors(self._context, self._maps, name, paths, vectors)
+
+    def remove_vectors(self, name: str) -> None:
+        added.remove_vectors(self._context, self._maps, name)
 
     # Maps
 
-    def map(self, extractor: str | None = None) -> PhotoMap:
+    def map(self, extractor: ChosenExtractor = None) -> PhotoMap:
         """The current map, built on first use. Raises InputError while there are no photos."""
         if (scope := self._scope(extractor)) is None:
             raise no_photos()
@@ -423,14 +518,18 @@ class Library:
         return self._maps.names()
 
     def train(
-        self, extractor: str | None = None, *, scheduler: str | None = None, **options: Any
+        self, extractor: ChosenExtractor = None, *, scheduler: str | None = None, **options: Any
     ) -> PhotoMap:
         """Train a map afresh with these `SOM` options. Later retraining keeps its grid."""
-        chosen = extractor_named(extractor)
+        chosen = self.extractor(extractor)
         if scheduler is None:
             return self._maps.train(chosen, options, None)
         with self._context.pools.executor(scheduler=scheduler) as cluster:
             return self._maps.train(chosen, options, cluster)
+
+    def names(self, extractor: ChosenExtractor = None) -> list[MapName]:
+        """What the areas of a map show, as far as its photos are `described`."""
+        return map_names(self._context, self.map(extractor))
 
     def mosaic(self, photo_map: PhotoMap) -> Ids:
         """(rows, columns): a slot for each content on the map, and EMPTY in the spare ones."""
@@ -459,10 +558,12 @@ class Library:
         """
         if between is not None:
             find_scenes = self._scenes if scenes else None
-            return find_leaks(self._context, *between, self._passing(where), find_scenes)
+            return self._shown(
+                find_leaks(self._context, *between, self._passing(where), find_scenes)
+            )
         if scenes:
             raise InputError("scenes go with two folders to compare; otherwise ask for series")
-        return _undismissed(self.reviews(where=where))
+        return self._shown(_undismissed(self.reviews(where=where)))
 
     def series(self, where: Filter | None = None, *, looseness: float = SAME_SCENE) -> list[Group]:
         """Several shots of one scene or moment, the best first, less the dismissed series.
@@ -471,7 +572,8 @@ class Library:
         With `where`, the series in which any file passes, whole. The originals of their shots
         are read once.
         """
-        return _undismissed(self.reviews(self.suggested_series(where, looseness=looseness)))
+        suggested = self.suggested_series(where, looseness=looseness)
+        return self._shown(_undismissed(self.reviews(suggested)))
 
     def overlaps(self) -> list[Overlap]:
         """The ten pairs of folders that share the most bytes in identical files."""
@@ -567,7 +669,7 @@ class Library:
     def _index_files_in(self, folders: list[str]) -> None:
         with self._context.pools.executor() as executor:
             plan = roots.plan_rescan(self._context, [], folders)
-            run_index(self._context, plan, extractor_named(None), executor)
+            run_index(self._context, plan, self.extractor(), executor)
 
     def _passing(self, where: Filter | None) -> Passing | None:
         return self._context.query.passing(where) if where else None
@@ -575,14 +677,14 @@ class Library:
     # Data sets
 
     def outliers(
-        self, n: int = 20, extractor: str | None = None, *, where: Filter | None = None
+        self, n: int = 20, extractor: ChosenExtractor = None, *, where: Filter | None = None
     ) -> list[sampling.Outlier]:
         """The `n` pictures that differ most from those around them on the map, the worst first."""
-        chosen = extractor_named(extractor)
+        chosen = self.extractor(extractor)
         return sampling.outliers(self._context, chosen, self.map(extractor), _count(n), where)
 
     def sample(
-        self, n: int, extractor: str | None = None, *, where: Filter | None = None
+        self, n: int, extractor: ChosenExtractor = None, *, where: Filter | None = None
     ) -> list[sampling.Pick]:
         """`n` different pictures spread over the map, or all if there are fewer."""
         return sampling.sample(self._context, self.map(extractor), _count(n), where)
@@ -594,7 +696,7 @@ class Library:
         vectors: Folder | None = None,
         copy_to: Folder | None = None,
         link_to: Folder | None = None,
-        extractor: str | None = None,
+        extractor: ChosenExtractor = None,
         where: Filter | None = None,
     ) -> export.Exported:
         """Each photo's cell, region and mosaic place. Nothing that exists is overwritten.
@@ -672,7 +774,7 @@ class Library:
         """Delete uploaded files or folders for good. Any other path is refused."""
         return self._change(partial(prune.delete_uploads, targets=_listed(paths)))
 
-    def delete_upload(self, id: int) -> None:
+    def delete_upload(self, id: Named) -> None:
         self.delete_uploads(self.photo(id).path)
 
     def dismiss_skipped(self) -> None:
@@ -684,10 +786,6 @@ class Library:
             result = change(self._context)
             self._maps.update_all(None)
         return result
-
-
-def extractor_named(name: str | None) -> Extractor:
-    return get_extractor(DEFAULT_EXTRACTOR if name is None else name)
 
 
 def _undismissed(reviews: list[Review]) -> list[Group]:

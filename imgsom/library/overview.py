@@ -54,7 +54,10 @@ def check(context: Context, maps: Maps, *, repair: bool) -> list[Damage]:
         needed = []
         for name in maps.names():
             with suppress(ExtractorError):
-                if maps.is_of_version(extractor := get_extractor(name)):
+                extractor = get_extractor(
+                    name
+                )  # which knows no added vectors: those cannot be made
+                if maps.is_of_version(extractor) and (not extractor.model or extractor.model.ready):
                     needed.append(vectors_of(extractor))
         found = context.derived.check(needed, repair=repair)
         if repair and found:

@@ -31,6 +31,18 @@ class Match:
     """Further files with the same bytes, which are not listed; 0 for most photos."""
     same_picture: bool = False
     """Whether it was verified, pixel by pixel, to show the picture or the part asked for."""
+    is_guess: bool = False
+    """In a search by words: it is among the nearest, but the words do not seem to fit it."""
+
+
+@dataclass(frozen=True)
+class Described:
+    """How many photos a search by words covers. Identical files count once."""
+
+    photos: int
+    coarse: int
+    """Those that can be found: they have a coarse vector or a final one."""
+    final: int
 
 
 @dataclass(frozen=True)

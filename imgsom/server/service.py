@@ -8,9 +8,11 @@ from typing import Annotated, Self
 
 from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 
-from imgsom.library import Ids, Library, Photo, extractor_named
+from imgsom.library import Ids, Library, Photo
 from imgsom.server.background.cleaning import Cleaning
+from imgsom.server.background.describing import Describing
 from imgsom.server.background.jobs import Jobs
 from imgsom.server.background.mosaics import Mosaics
 from imgsom.server.background.preparations import Preparations
@@ -34,13 +36,17 @@ class Service:
         workers: int | None = None,
         is_local: bool = True,
         watch: bool = True,
+        scheduler: str | None = None,
     ) -> None:
         """Raises InputError for a root that cannot be indexed. Entering starts the indexing.
 
         `is_local`: only this machine can reach the server, so the app may browse its folders.
+        `scheduler`: of the Dask cluster that describes photos for search by words.
         """
         self.jobs = Jobs()
-        self.library = Library(folder, workers=workers, progress=self.jobs.progress, isolated=True)
+        self.library = Library(
+            folder, workers=workers, progress=self.jobs.progress, isolated=True, describes=False
+        )
         try:
             self.library.check_folders(roots)
         except BaseException:
@@ -55,6 +61,7 @@ class Service:
         """The photos of each ZIP that was announced, by its key."""
         self._preparations = Preparations(self.jobs)
         self.suggestions = Suggestions(self.library, self._preparations)
+        self.describing = Describing(self.library, scheduler)
         self.cleaning = Cleaning(self.library)
         self._watching = Watching(self.library, self.jobs) if watch else None
         self._roots = roots
@@ -65,16 +72,19 @@ class Service:
         roots = [*self._roots, self.library.uploads] if self._roots else []
         self.jobs.submit("start", partial(self.library.index, roots))
         self.jobs.start(self.library)
+        self.describing.start()
         if self._watching:
             self._watching.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.jobs.stop()
+        self.describing.stop()
         if self._watching:
             self._watching.stop()
         self.jobs.join(_STOP_SECONDS)
         self.library.close()
+        self.describing.join(_STOP_SECONDS)  # closing has ended its workers
 
     def view(self, photo: Photo, longest: int) -> bytes | None:
         return self._views.get((photo.content, longest), lambda: self.library.view(photo, longest))
@@ -86,8 +96,12 @@ class Service:
         library = self.library
 
         def unprepared() -> str | None:
-            name = extractor_named(extractor).name
-            return None if library.is_prepared(name, asking=asking) else name
+            chosen = library.extractor(extractor)
+            # A mere link must not start a download.
+            if chosen.model and chosen.model.download_size:
+                hint = f"agree to its download with POST /api/models/{chosen.name}"
+                raise HTTPException(409, f"{chosen.name} needs a model; {hint}")
+            return None if library.is_prepared(chosen.name, asking=asking) else chosen.name
 
         if (name := await run_in_threadpool(unprepared)) is None:
             return

@@ -41,6 +41,13 @@ def command(
         ),
     ] = None,
     workers: WorkersOption = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Describe photos for search by words on this Dask cluster (needs its extra).",
+        ),
+    ] = None,
     library: LibraryOption = None,
 ) -> None:
     """Start the web app. Without FOLDER, the known folders are rescanned.
@@ -68,7 +75,12 @@ def command(
     hosts = frozenset(host_name(name.strip()) for name in names) - {""}
     is_local = is_loopback(host_name(host)) and not "".join(names[1:]).strip()
     service = Service(
-        library_folder(library), folders or (), workers=workers, is_local=is_local, watch=watch
+        library_folder(library),
+        folders or (),
+        workers=workers,
+        is_local=is_local,
+        watch=watch,
+        scheduler=scheduler,
     )
     app = create_app(service, Access(token, hosts, any_address=host in _EVERY_ADDRESS))
     with listen(host, DEFAULT_PORT if port is None else port, or_any=port is None) as ear, service:

@@ -5,7 +5,15 @@ import typer
 
 from imgsom.cli.filters import filter_options
 from imgsom.cli.listing import Listing
-from imgsom.cli.options import ExtractorOption, LibraryOption, open_library, with_options
+from imgsom.cli.options import (
+    ExtractorOption,
+    LessOption,
+    LibraryOption,
+    MatchesOption,
+    MoreOption,
+    open_library,
+    with_options,
+)
 from imgsom.cli.output import note
 from imgsom.errors import InputError
 
@@ -20,7 +28,7 @@ def command(
         Path | None,
         typer.Argument(metavar="IMAGE", help="A photo of the library, or any other picture."),
     ] = None,
-    k: Annotated[int, typer.Option("-k", metavar="N", help="How many matches to list.")] = 10,
+    k: MatchesOption = 10,
     region: Annotated[
         str | None,
         typer.Option(
@@ -28,14 +36,8 @@ def command(
             help="Use only this part of IMAGE: left, top, right and bottom, from 0 to 1.",
         ),
     ] = None,
-    more: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="IMAGE", help="More like this picture. Repeat it for several."),
-    ] = None,
-    less: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="IMAGE", help="Less like this picture. Repeat it for several."),
-    ] = None,
+    more: MoreOption = None,
+    less: LessOption = None,
     structure: Annotated[
         float | None,
         typer.Option(metavar="W", help="From 0, for colour alone, to 1, for structure alone."),

@@ -15,7 +15,7 @@ from weakref import WeakSet
 import numpy as np
 
 from imgsom.errors import ExtractorError, InputError, LibraryError
-from imgsom.features import Extractor, Floats, get_extractor
+from imgsom.features import Extractor, Floats
 from imgsom.library.maps.build import MapMaker
 from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.results import Damage
@@ -172,9 +172,12 @@ class Maps:
         for name in self.names():
             try:
                 if first is None or name != first.name:
-                    update(get_extractor(name))
+                    if self._can_follow(extractor := self._context.extractors.get(name)):
+                        update(extractor)
+                    else:
+                        self._drop_if_it_shows_forgotten(name)
             except ExtractorError:
-                # Its plug-in or model is absent here. The map waits, and using it gives the error.
+                # Its plug-in is absent here. The map waits, and using it gives the error.
                 self._drop_if_it_shows_forgotten(name)
         # A map that lost its last photo has no later update to sweep what a reader still held.
         homes = {unquote(home.name) for home in self._context.storage.maps.glob("*/")}
@@ -198,6 +201,14 @@ class Maps:
             self._publish(extractor, revision, trained)
         return trained
 
+    @contextmanager
+    def dropping(self, name: str) -> Iterator[None]:
+        """Discard a map, while what it was made of is changed."""
+        with self._writing(name):
+            self._database.rows("DELETE FROM maps WHERE extractor = ?", [name])
+            self._forget_open(name, unmap=True)
+            yield
+
     def check(self, *, repair: bool) -> list[Damage]:
         """Verify every file of every map. With `repair`, delete the damaged and build anew."""
         found = []
@@ -212,10 +223,17 @@ class Maps:
             left = problems
             if problems and repair:
                 with suppress(ExtractorError):
-                    if self.update(get_extractor(name)) is not None:
+                    if self.update(self._context.extractors.get(name)) is not None:
                         left = dict(self._problems(name))
             found += [Damage(str(path), why, path not in left) for path, why in problems.items()]
         return found
+
+    def _can_follow(self, extractor: Extractor) -> bool:
+        """Without a download, and without long work that `describe` does better."""
+        if extractor.model is None or (extractor.coarse is None and extractor.model.ready):
+            return True
+        store = self._context.derived.store(vectors_of(extractor))
+        return not len(store.lacking(self._context.catalogue.live_contents()))
 
     def _update(self, extractor: Extractor, executor: Executor | None) -> PhotoMap | None:
         found = self._look_up(extractor.name)

@@ -26,7 +26,7 @@ from imgsom.images import (
     read_stream,
     shrink,
 )
-from imgsom.library.search.query import Query, Source, find_photo, read_query
+from imgsom.library.search.query import Query, Source, find_photo, plain_source, read_query
 from imgsom.library.search.query import Region as Region
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.originals import digest_of, is_on_disk, typed_path
@@ -126,7 +126,7 @@ def read_region(context: Context, source: Source, region: Region) -> Query:
     has few pixels, and would find blurred photos.
     """
     left, top, right, bottom = region = _checked(region)
-    data = None
+    source, data = plain_source(source), None
     if isinstance(source, np.ndarray | Query):
         whole = read_query(context, source)
         picture = source if isinstance(source, np.ndarray) else whole.picture(context)

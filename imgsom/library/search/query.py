@@ -1,11 +1,13 @@
 """Reading the picture that a user points at."""
 
+import io
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import BinaryIO, TypeAlias, cast
 
 import numpy as np
+from PIL import ExifTags, Image
 
 from imgsom.errors import ImageError, InputError, NotFoundError
 from imgsom.features import Extractor, Floats, checked_extract, checked_project
@@ -56,8 +58,11 @@ class Query:
         return vector
 
 
-Source: TypeAlias = str | os.PathLike[str] | int | BinaryIO | Picture | Query
-"""A file's path, a photo's id, an open file, a uint8 (h, w, 3) picture, or one already read."""
+Source: TypeAlias = (
+    str | os.PathLike[str] | int | BinaryIO | Picture | Image.Image | Photo | Match | Query
+)
+"""A file's path, a photo's id, an open file, a uint8 (h, w, 3) picture, a Pillow image, a photo or
+match, or a picture already read."""
 Named: TypeAlias = int | str | os.PathLike[str] | Photo | Match
 """A photo of the library, or a folder of them."""
 
@@ -69,7 +74,32 @@ def find_photo(context: Context, id: int) -> Photo:
     return photos[0]
 
 
+def photo_named(context: Context, named: Named) -> Photo:
+    """The one with this id or path."""
+    if not isinstance(named, str | os.PathLike):
+        return find_photo(context, *ids_of(context, [named]))
+    if (found := _file_named(context, typed_path(named))) is None:
+        raise NotFoundError(f"the library has no photo at {named}")
+    return find_photo(context, found[0])
+
+
+def plain_source(source: Source) -> str | os.PathLike[str] | int | BinaryIO | Picture | Query:
+    """A Pillow image as a file, to be turned and coloured as files are; a match as an id."""
+    if isinstance(source, Image.Image):
+        file, kept = io.BytesIO(), Image.Exif()
+        kept[ExifTags.Base.Orientation] = source.getexif().get(ExifTags.Base.Orientation, 1)
+        image = source.convert("RGBA") if source.mode == "P" else source.copy()
+        try:
+            image.save(file, "TIFF", compression="raw", exif=kept)
+        except (OSError, ValueError) as error:
+            raise ImageError(f"cannot read this image: {error}") from error
+        file.seek(0)
+        return file
+    return source.id if isinstance(source, Photo | Match) else source
+
+
 def read_query(context: Context, source: Source) -> Query:
+    source = plain_source(source)
     if isinstance(source, Query):
         return source
     if isinstance(source, int | np.integer):
@@ -82,7 +112,7 @@ def read_query(context: Context, source: Source) -> Query:
     if not isinstance(source, str | bytes | os.PathLike):
         if not hasattr(source, "read"):
             raise InputError(
-                f"a picture is a path, an id, an open file or an array; not {source!r}"
+                f"a picture is a path, an id, an open file, an array or an image; not {source!r}"
             )
         name = str(getattr(source, "name", ""))
         return _from_bytes(context, read_stream(source), name, frozenset())

@@ -9,6 +9,7 @@ from numbers import Integral
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from imgsom.errors import InputError
 from imgsom.features import Extractor, Floats
@@ -41,6 +42,8 @@ class Candidates(NamedTuple):
     """The cell that relations refer to; None for that of the best candidate."""
     verified: int = 0
     """This many at the start show the very picture. They come first, whatever their distances."""
+    is_guess: NDArray[np.bool_] | None = None
+    """For each, whether it is merely among the nearest, and does not fit."""
 
 
 class Ask(Protocol):
@@ -70,7 +73,8 @@ def rank(scope: Scope, ask: Ask, k: int, where: Filter | None) -> list[Match]:
         scope = Scope(context, scope.extractor, photo_map, passing.contents)
     wanted = int(min(k, len(photo_map))) + len(own)
     while True:
-        contents, distances, unit, verified = ask.candidates(scope, wanted)
+        contents, distances, unit, verified, is_guess = ask.candidates(scope, wanted)
+        is_guess = np.zeros(len(contents), bool) if is_guess is None else is_guess
         matches: list[Match] = []
         order = np.r_[:verified, verified + np.argsort(distances[verified:], kind="stable")]
         for best in runs(order, wanted):
@@ -79,8 +83,8 @@ def rank(scope: Scope, ask: Ask, k: int, where: Filter | None) -> list[Match]:
             cells[cells < 0] = unit  # the query's own bytes may be newer than the map
             rings = np.minimum(photo_map.grid.rings_from(unit)[cells], len(_RELATIONS) - 1)
             files = context.catalogue.files_showing(contents[best])
-            columns = contents[best], distances[best], cells, rings, best < verified
-            for content, distance, cell, ring, is_same in zip(
+            columns = contents[best], distances[best], cells, rings, best < verified, is_guess[best]
+            for content, distance, cell, ring, *flags in zip(
                 *(column.tolist() for column in columns), strict=True
             ):
                 shown = [
@@ -90,7 +94,7 @@ def rank(scope: Scope, ask: Ask, k: int, where: Filter | None) -> list[Match]:
                 ]
                 if shown:
                     matches.append(
-                        Match(*shown[0], distance, cell, _RELATIONS[ring], len(shown) - 1, is_same)
+                        Match(*shown[0], distance, cell, _RELATIONS[ring], len(shown) - 1, *flags)
                     )
             if len(matches) >= k:
                 return matches[:k]

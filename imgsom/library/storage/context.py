@@ -8,6 +8,7 @@ from imgsom.library.results import Progress
 from imgsom.library.storage.catalogue import Catalogue
 from imgsom.library.storage.database import UnwritableError
 from imgsom.library.storage.derived import Derived
+from imgsom.library.storage.extractors import Extractors
 from imgsom.library.storage.layout import INDEX_LOCK, BusyError, Storage
 from imgsom.library.storage.migration import bring_up_to_date
 from imgsom.library.storage.photo_query import PhotoQuery
@@ -22,6 +23,7 @@ class Context:
         self.pools = pools
         self.progress = progress
         self.catalogue = Catalogue(self.storage)
+        self.extractors = Extractors(self.storage)
         self.query = PhotoQuery(self.catalogue)
         self.derived = Derived(self.storage, self.catalogue, pools, progress)
         try:

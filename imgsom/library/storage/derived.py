@@ -38,6 +38,7 @@ _HASHES = Kind("hashes")
 """What each content id meant when data was stored under it, and the catalogue's token at key 0."""
 NONE, COARSE, FINAL = range(3)
 _BATCH = 32
+_MODEL_TIMEOUT_FACTOR = 90  # a worker may have to fetch the model, or wait for idle time
 _ORIGINALS_AT_ONCE = 4
 _COMMIT_EVERY = 512
 _WORTH_A_WORKER = 100
@@ -71,7 +72,7 @@ class Derived:
         found = self.store(kind).get(contents)
         if None in found:
             lacking = np.flatnonzero([data is None for data in found])
-            self._build(kind, distinct(contents[lacking]), None, or_hold=True)
+            self._build(kind, distinct(contents[lacking]), None, self._progress, or_hold=True)
             found = self.store(kind).get(contents)
         return found
 
@@ -113,13 +114,20 @@ class Derived:
         return self.table(KEYPOINTS, contents).view(copies.KEYPOINTS).ravel()
 
     def ensure(
-        self, kind: Kind, contents: Ids, executor: Executor | None = None, *, or_hold: bool = True
+        self,
+        kind: Kind,
+        contents: Ids,
+        executor: Executor | None = None,
+        *,
+        or_hold: bool = True,
+        progress: Progress | None = None,
     ) -> Ids:
         """Make what `contents` lack, and return those for which that is impossible.
 
         Without `or_hold`, a full disk is an error, not a reason to keep the data in memory.
         """
-        return self._build(kind, self.store(kind).lacking(contents), executor, or_hold=or_hold)
+        lacking = self.store(kind).lacking(contents)
+        return self._build(kind, lacking, executor, progress or self._progress, or_hold=or_hold)
 
     def add(
         self, hashes: Mapping[int, bytes], made: Mapping[Kind, Mapping[int, bytes]], token: bytes
@@ -135,12 +143,20 @@ class Derived:
         self._delete_other_versions(kind)
         self.store(kind).put(items.items(), or_hold=or_hold)
 
-    def _build(self, kind: Kind, contents: Ids, executor: Executor | None, *, or_hold: bool) -> Ids:
-        if not len(contents):
-            return NO_IDS
+    def _build(
+        self,
+        kind: Kind,
+        contents: Ids,
+        executor: Executor | None,
+        progress: Progress,
+        *,
+        or_hold: bool,
+    ) -> Ids:
+        if not len(contents) or not (kind.make or kind.make_batch or kind == PICTURES):
+            return contents
         built = [NO_IDS]
         with self._pools.executor() as local:
-            made = self._made(kind, contents, executor or local)
+            made = self._made(kind, contents, executor or local, progress)
             while batch := dict(islice(made, _BATCH if kind.make_batch else _COMMIT_EVERY)):
                 self.keep(kind, batch, or_hold=or_hold)
                 built.append(ids := np.fromiter(batch, np.int64))
@@ -150,7 +166,9 @@ class Derived:
                     self.store(kind).database.empty_log()
         return np.setdiff1d(contents, np.concatenate(built))
 
-    def _made(self, kind: Kind, contents: Ids, executor: Executor) -> Iterator[tuple[int, bytes]]:
+    def _made(
+        self, kind: Kind, contents: Ids, executor: Executor, progress: Progress
+    ) -> Iterator[tuple[int, bytes]]:
         asked: deque[int] = deque()
 
         def batches(source: Callable[[Ids], list[Any]], size: int) -> Iterator[list[Any]]:
@@ -167,6 +185,12 @@ class Derived:
             results = run_batches(
                 executor, _read_again, batches(self._originals, _ORIGINALS_AT_ONCE)
             )
+        elif kind.make_batch and kind.travels and executor.takes_models:
+            batched = ([batch] for batch in pictures)
+            made = run_batches(
+                executor, kind.make_batch, batched, timeout_factor=_MODEL_TIMEOUT_FACTOR
+            )
+            results = chain.from_iterable([one] if isinstance(one, Lost) else one for one in made)
         elif kind.make_batch:
             results = chain.from_iterable(map(kind.make_batch, pictures))
         elif kind.make and len(contents) >= _WORTH_A_WORKER:
@@ -180,7 +204,7 @@ class Derived:
                 yield content, result
             elif isinstance(result, Lost) and kind != PICTURES:
                 raise LibraryError(f"{kind.stage}: a worker {result.reason}")
-            self._progress(kind.stage, done, len(contents))
+            progress(kind.stage, done, len(contents))
 
     def _originals(self, contents: Ids) -> list[tuple[list[str], bytes] | None]:
         """For each, the files on disk that should have its bytes, and their hash."""

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from imgsom import copies
-from imgsom.features import Extractor, checked_extract, checked_extract_batch, get_extractor
+from imgsom.errors import InputError
+from imgsom.features import Extractor, Floats, checked_extract, checked_extract_batch, get_extractor
 from imgsom.features.palette import describe_palette
 from imgsom.features.sketch import describe_layout
 from imgsom.images import Picture, pack, square, unpack
@@ -27,6 +28,8 @@ class Kind:
     """Of a stored JPEG. It runs in workers, so it must be importable, or a `partial` of such."""
     make_batch: Callable[[list[bytes]], list[bytes]] | None = None
     """In place of `make`, for a model that runs in this process."""
+    travels: bool = False
+    """Whether `make_batch` can also run in workers that are meant for models."""
 
     @property
     def name(self) -> str:
@@ -83,10 +86,30 @@ PAIR_BASE = 2**32
 """The key of a pair is first * PAIR_BASE + second."""
 
 
+ADDED = "added-"
+
+
+class Added(Extractor):
+    """Stands for vectors that were made elsewhere. Its map holds only the photos that have one."""
+
+    summary = "Your own vectors"
+    batched = True
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def extract(self, picture: Picture) -> Floats:
+        raise InputError(f"only photos that were given a vector {self.name!r} can be searched with")
+
+
 def vectors_of(extractor: Extractor) -> Kind:
     """Its raw descriptors, as float32."""
+    if isinstance(extractor, Added):
+        return Kind(ADDED + extractor.name)
     named = f"vectors-{extractor.name}", extractor.version
     stage = f"Describing photos with {extractor.name}"
     if extractor.batched:
-        return Kind(*named, stage, make_batch=partial(_vectors, extractor))
+        return Kind(
+            *named, stage, make_batch=partial(_vectors, extractor), travels=bool(extractor.model)
+        )
     return Kind(*named, stage, partial(_vector, name=extractor.name))

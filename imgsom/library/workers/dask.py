@@ -18,6 +18,8 @@ _WORKERLESS_SECONDS = 60
 class Cluster:
     """An `Executor`. The caller stays the only process that writes to the library."""
 
+    takes_models = True
+
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client

@@ -21,7 +21,6 @@ TIMEOUT_SECONDS = 60.0
 """For one item. A batch gets a third of it, and is then tried again item by item."""
 
 _BATCHES_AHEAD = 8
-_KEPT_IDLE = 2
 _ONE_THREAD = (
     "MKL_NUM_THREADS",
     "NUMBA_NUM_THREADS",
@@ -58,6 +57,10 @@ class Executor(Protocol):
 
     @property
     def size(self) -> int: ...
+
+    @property
+    def takes_models(self) -> bool:
+        """Whether models should run here. Otherwise the caller runs one, on all its cores."""
 
     def submit(self, task: bytes, batch: list[Any], timeout: float) -> Pending:
         """Apply the pickled function `task` to each item."""
@@ -108,8 +111,10 @@ def run_batches(
 class Workers:
     """Up to `size` processes, started when there is work for them."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, *, in_background: bool = False) -> None:
+        """`in_background`, they run at low priority."""
         self.size = size
+        self.takes_models = self._in_background = in_background
         self._threads = ThreadPoolExecutor(size, "imgsom-worker")
         self._idle: list[_Process] = []
         self._busy: set[_Process] = set()
@@ -128,7 +133,7 @@ class Workers:
                 return Lost("was stopped")
             while self._idle and not self._idle[-1].is_alive():
                 self._idle.pop().stop()
-            process = self._idle.pop() if self._idle else _Process()
+            process = self._idle.pop() if self._idle else _Process(self._in_background)
             self._busy.add(process)
         try:
             return process.run(task, batch, timeout)
@@ -137,7 +142,7 @@ class Workers:
                 self._busy.remove(process)
                 self._idle.append(process)
 
-    def rest(self, kept: int = _KEPT_IDLE) -> None:
+    def rest(self, kept: int) -> None:
         """Give back the memory of idle processes, keeping a few for the next small job."""
         with self._guard:
             while len(self._idle) > kept:
@@ -153,7 +158,7 @@ class Workers:
 
 
 class _Process:
-    def __init__(self) -> None:
+    def __init__(self, is_low_priority: bool) -> None:
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOT],
             stdin=subprocess.PIPE,
@@ -162,6 +167,11 @@ class _Process:
             env=_KEEP_MEMORY | os.environ | dict.fromkeys(_ONE_THREAD, "1"),
             pipesize=1 << 18,
         )
+        if is_low_priority:
+            import psutil
+
+            with suppress(psutil.Error):
+                psutil.Process(self._child.pid).nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
         assert self._child.stdin and self._child.stdout
         self._requests, self._replies = self._child.stdin, self._child.stdout
         self._task: bytes | None = None

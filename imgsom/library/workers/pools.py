@@ -13,19 +13,27 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MOST_WORKERS = 256
+_KEPT_IDLE = 2
+_BACKGROUND = "background"
+_MOST_IN_BACKGROUND = 3  # each holds a model
 
 
 class Pools:
     def __init__(self, workers: int | None, *, isolates_queries: bool) -> None:
         self._isolates_queries = isolates_queries
         self._size = usable_cores() if workers is None else _checked(workers)
+        self.background_size = min(self._size, _MOST_IN_BACKGROUND)
         # Also by process id: a forked child inherits pools whose threads do not run in it.
         self._pools: dict[tuple[int, str, int], Workers] = {}
         self._guard = threading.Lock()
 
     @contextmanager
     def executor(
-        self, workers: int | None = None, scheduler: str | None = None
+        self,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        *,
+        in_background: bool = False,
     ) -> Iterator[Executor]:
         """Where long jobs run: this machine's cores, or the Dask cluster at `scheduler`."""
         if scheduler is not None:
@@ -34,11 +42,15 @@ class Pools:
             with Cluster(scheduler) as cluster:
                 yield cluster
             return
-        pool = self._pool("jobs", self._size if workers is None else _checked(workers))
+        if in_background:
+            pool, kept = self._pool(_BACKGROUND, self.background_size), 0
+        else:
+            pool = self._pool("jobs", self._size if workers is None else _checked(workers))
+            kept = _KEPT_IDLE
         try:
             yield pool
         finally:
-            pool.rest()
+            pool.rest(kept)
 
     def isolated(self, function: Callable[[Item], Result], item: Item) -> Result:
         """Decode something in a worker, without queueing behind a long job."""
@@ -60,7 +72,7 @@ class Pools:
         key = os.getpid(), purpose, size
         with self._guard:
             if key not in self._pools:
-                self._pools[key] = Workers(size)
+                self._pools[key] = Workers(size, in_background=purpose == _BACKGROUND)
             return self._pools[key]
 
 

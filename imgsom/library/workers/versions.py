@@ -18,7 +18,7 @@ def for_the_same_versions(pickled: bytes) -> bytes:
     """
     import cloudpickle
 
-    names = [extractor.name for extractor in extractors_in_use() if not extractor.batched]
+    names = [one.name for one in extractors_in_use() if one.model or not one.batched]
 
     def versions() -> dict[str, object]:
         from contextlib import suppress

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from imgsom.library import Ids, Library, PhotoMap, extractor_named
+from imgsom.library import Ids, Library, PhotoMap
 from imgsom.server.background.jobs import Jobs, explained
 
 _PATIENCE_SECONDS = 0.25
@@ -81,7 +81,7 @@ class Mosaics:
 
     def kept(self, extractor: str | None, version: str | None = None) -> Mosaic | None:
         """The mosaic of that version, or else the newest. Starts no work."""
-        kept = list(self._shelves.get(extractor_named(extractor).name, _Shelf()).kept)
+        kept = list(self._shelves.get(self._library.extractor(extractor).name, _Shelf()).kept)
         return next((one for one in kept if one.version == version), kept[-1] if kept else None)
 
     def _arrange(self, extractor: str, shelf: _Shelf) -> None:

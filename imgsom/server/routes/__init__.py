@@ -16,11 +16,12 @@ from imgsom.server.routes import (
     status,
     tags,
     uploads,
+    words,
 )
 
 _MODULES = [
     *(pages, status, library, folders, uploads, removal),
-    *(browse, photos, search, maps, selection, tags, duplicates, redundant),
+    *(browse, photos, search, words, maps, selection, tags, duplicates, redundant),
     learn,
 ]
 ROUTERS = [module.router for module in _MODULES]

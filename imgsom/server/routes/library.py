@@ -8,7 +8,7 @@ from pathlib import Path
 from fastapi import APIRouter
 
 from imgsom.errors import ExtractorError
-from imgsom.features import DEFAULT_EXTRACTOR, extractor_names, get_extractor
+from imgsom.features import DEFAULT_EXTRACTOR
 from imgsom.library import IndexReport, Info, Library, OfflineFolder, folded
 from imgsom.server.http.replies import Json
 from imgsom.server.routes.parameters import Limit, Offset
@@ -71,6 +71,8 @@ class ExtractorState:
     built: bool
     quick: bool
     """Whether its map would take only seconds to build, and no download."""
+    download_size: int
+    """The bytes of its model that are still to be fetched."""
     balances: bool
 
 
@@ -115,9 +117,9 @@ def extractors(service: Served) -> Json:
     built = service.library.mapped()
     is_small = len(service.library) <= _QUICKLY_MAPPED
     states = []
-    for name in extractor_names():
+    for name in service.library.extractors():
         with suppress(ExtractorError):  # a broken plug-in says why when it is asked for
-            one = get_extractor(name)
+            one = service.library.extractor(name)
             state = ExtractorState(
                 name,
                 one.summary,
@@ -125,6 +127,7 @@ def extractors(service: Served) -> Json:
                 available=one.available,
                 built=name in built,
                 quick=is_small and not one.batched,
+                download_size=one.model.download_size if one.model else 0,
                 balances=one.available and service.library.can_balance(name),
             )
             states.append(state)

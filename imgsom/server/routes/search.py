@@ -30,7 +30,7 @@ router = APIRouter(prefix="/api", tags=["search"])
 
 Answer = TypeVar("Answer")
 Options = dict[str, Any]
-_MATCHES: Options = {"response_model": list[Match], "responses": LATER}
+MATCHES: Options = {"response_model": list[Match], "responses": LATER}
 
 
 async def _scope(
@@ -61,7 +61,7 @@ Ranking = Annotated[Options, Depends(_ranking)]
 Region = Annotated[str | None, text_query("A part of it: left,top,right,bottom from 0 to 1.")]
 
 
-@router.get("/images/{id}/similar", **_MATCHES)
+@router.get("/images/{id}/similar", **MATCHES)
 async def similar(
     request: Request,
     service: Served,
@@ -77,7 +77,7 @@ async def similar(
     return Json(await lane.run(service.library.find, id, region=box, **scope, **ranking))
 
 
-@router.post("/search", **_MATCHES, openapi_extra=described("file"))
+@router.post("/search", **MATCHES, openapi_extra=described("file"))
 async def search(
     request: Request, service: Served, scope: Scope, ranking: Ranking, region: Region = None
 ) -> Json:
@@ -85,17 +85,17 @@ async def search(
     box = corners(region) if region else None
     await _prepare(request, service, scope, ranking)
     ask = partial(service.library.find, region=box, **scope, **ranking)
-    return Json(await _with_file(request, service, ask))
+    return Json(await with_file(request, service, ask))
 
 
-@router.get("/search/feedback", **_MATCHES)
+@router.get("/search/feedback", **MATCHES)
 async def feedback(request: Request, service: Served, scope: Scope, ranking: Ranking) -> Json:
     """Photos like those in `more` and unlike those in `less`."""
     await _prepare(request, service, scope, ranking)
     return Json(await SEARCHES.run(service.library.find, None, **scope, **ranking))
 
 
-@router.get("/search/colours", **_MATCHES)
+@router.get("/search/colours", **MATCHES)
 async def colours(
     request: Request,
     service: Served,
@@ -109,11 +109,11 @@ async def colours(
     return Json(await SEARCHES.run(service.library.find_colours, colour, **scope))
 
 
-@router.post("/search/sketch", **_MATCHES, openapi_extra=described("file"))
+@router.post("/search/sketch", **MATCHES, openapi_extra=described("file"))
 async def sketch(request: Request, service: Served, scope: Scope) -> Json:
     """Photos like a rough painting. Transparent parts may be anything."""
     await service.need_map(request, scope["extractor"], asking=True)
-    return Json(await _with_file(request, service, partial(service.library.find_sketch, **scope)))
+    return Json(await with_file(request, service, partial(service.library.find_sketch, **scope)))
 
 
 @router.post("/preview", response_class=Response, responses=JPEG, openapi_extra=described("file"))
@@ -123,7 +123,7 @@ async def preview(request: Request, service: Served) -> Response:
     def shown(file: _Named) -> bytes:
         return service.library.preview(file.getvalue(), file.name, LARGE_SIDE)
 
-    return jpeg(await _with_file(request, service, shown))
+    return jpeg(await with_file(request, service, shown))
 
 
 class _Named(io.BytesIO):
@@ -138,7 +138,7 @@ async def _prepare(request: Request, service: Service, scope: Options, ranking: 
     await service.need_map(request, scope["extractor"], asking=ranking["structure"] is not None)
 
 
-async def _with_file(request: Request, service: Service, use: Callable[[_Named], Answer]) -> Answer:
+async def with_file(request: Request, service: Service, use: Callable[[_Named], Answer]) -> Answer:
     async with aclosing(file_parts(request, "file", service.library.incoming)) as parts:
         part = await anext(parts)
         return await OUTSIDE.run(lambda: use(_Named(part)))

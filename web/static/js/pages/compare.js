@@ -2,7 +2,7 @@
 
 import { get } from "../shared/api.js";
 import { button, byId, element, fill, say } from "../shared/dom.js";
-import { askToBuild, needsConsent } from "../shared/extractors.js";
+import { askToBuild, extractorNamed, needsConsent } from "../shared/extractors.js";
 import { fileName, sentence } from "../shared/format.js";
 import { createGrid } from "../shared/grid.js";
 import { listOf } from "../shared/lists.js";
@@ -76,7 +76,7 @@ async function showChoices(signal) {
 
 function createRow({ name, summary, default: isDefault }) {
   const [note, frame] = [element("p", { class: "muted" }), element("div")];
-  const build = button(`Build the ${name} map…`, () => askToBuild({ name }));
+  const build = button(`Build the ${name} map…`, () => askToBuild(extractorNamed(name)));
   const about = element(
     "div",
     {},

@@ -4,7 +4,7 @@ import { byId, say } from "../shared/dom.js";
 import { bytes, counted, fileName, folderOf, plain, sentence } from "../shared/format.js";
 import { createGrid } from "../shared/grid.js";
 import { listTools } from "../shared/hand_over.js";
-import { browsed, browsing, isNarrowed } from "../shared/lists.js";
+import { NO_NAME, browsed, browsing, isNarrowed } from "../shared/lists.js";
 import { go, opening, routed } from "../shared/route.js";
 import { live, state } from "../shared/store.js";
 
@@ -76,6 +76,6 @@ function whyNone(address) {
   if (address.ask === "selection") return "Nothing is selected.";
   if (!state.status.photos) return "There are no photos yet. Add a folder first.";
   if (address.text && !isNarrowed({ ...address, text: null }))
-    return "No name, folder or tag has these words.";
+    return NO_NAME;
   return "No photo passes these filters.";
 }

@@ -34,7 +34,7 @@ export function mount() {
   watch(
     ({ address }) => [
       shownKind(),
-      ...valuesOf(address, ["photo", "picture", "cell", "area", "ask", "text"]),
+      ...valuesOf(address, ["photo", "picture", "cell", "area", "ask", "text", "words"]),
     ],
     turn,
   );

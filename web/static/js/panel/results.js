@@ -6,7 +6,7 @@ import { isMapOpen } from "../shared/extractors.js";
 import { counted, number, sentence } from "../shared/format.js";
 import { createGrid } from "../shared/grid.js";
 import { listTools } from "../shared/hand_over.js";
-import { browsed, browsing, isNarrowed, listOf } from "../shared/lists.js";
+import { NO_NAME, browsed, browsing, isNarrowed, listOf } from "../shared/lists.js";
 import { QUERY, isQuery, search } from "../shared/query.js";
 import { go, valuesOf } from "../shared/route.js";
 import { poll } from "../shared/status.js";
@@ -18,6 +18,7 @@ const FIRST_K = 24;
 const WIDE_K = 96;
 const MOST_K = 768;
 const SLOW_MILLISECONDS = 400;
+const NOTHING_FITS = "Nothing seems to fit these words. These are the nearest guesses.";
 
 const kOf = ({ k, wide }) =>
   clamp(Math.max(Math.round(k) || FIRST_K, wide ? WIDE_K : 1), 1, MOST_K);
@@ -80,17 +81,25 @@ function aboutList({ total, beyond }, address) {
   const none = isNarrowed(address) ? "No photo passes these filters." : "There are no photos here.";
   if (address.ask === "selection")
     return total ? { count: counted(total, "photo") } : { note: "Nothing is selected." };
-  if (!total) return { note: address.text ? "No name, folder or tag has these words." : none };
+  if (!total) return { note: address.text ? NO_NAME : none };
   const count = counted(total + (beyond ?? 0), "photo");
   return { count, note: beyond && `These are the first ${number(total)}.` };
 }
 
 function aboutMatches(matches, address) {
   const isLimited = isNarrowed(address) || address.rings;
+  const { is_on, coarse, photos } = (address.words && state.words) || {};
+  if (is_on === false) return { note: "No photo is described yet, so words find nothing." };
+  const note = [
+    address.words && matches.every(({ is_guess }) => is_guess) && NOTHING_FITS,
+    coarse < photos && `This covers the ${number(coarse)} of ${number(photos)} photos described so far.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
   if (!matches.length)
     return { note: isLimited ? "No photo passes these filters." : "There are no other photos." };
   const hasMore = matches.length === kOf(address) && kOf(address) < MOST_K;
-  return { count: `Nearest ${number(matches.length)}`, matches, hasMore };
+  return { count: `Nearest ${number(matches.length)}`, note, matches, hasMore };
 }
 
 function describe({ count, note, isError = false, matches = [], hasMore = false }) {

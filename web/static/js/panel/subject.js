@@ -36,6 +36,20 @@ export function mountSubject() {
   onClick("locate", () => go(locating(id())));
   routed(byId("compare"), () => opening(asked()), { page: "compare" });
   mountRegion();
+  mountSteering();
+}
+
+/** "This, but at night". */
+function mountSteering() {
+  const field = byId("steering");
+  watch(
+    ({ address, words }) => [address.words, address.photo, address.picture, words?.is_on],
+    ({ address: { words = "" } }) => {
+      field.hidden = !state.words?.is_on;
+      if (field.value.trim() !== words) field.value = words;
+    },
+  );
+  field.addEventListener("change", () => go({ words: field.value.trim(), region: null, k: null }));
 }
 
 const enlarge = () => go({ show: state.address.photo ?? "picture" });
@@ -63,7 +77,7 @@ function mountRegion() {
   const box = byId("region-box");
   let region = null;
   const search = (corners, options) =>
-    go({ region: corners?.map((share) => +share.toFixed(3)).join(","), k: null }, options);
+    go({ region: corners?.map((share) => +share.toFixed(3)).join(","), words: null, k: null }, options);
 
   watch(
     ({ address }) => [address.region],

@@ -1,10 +1,13 @@
 // The extractors, and the user's consent before one of them starts a long job.
 
-import { get } from "./api.js";
-import { element } from "./dom.js";
+import { get, send } from "./api.js";
+import { element, pause } from "./dom.js";
+import { bytes } from "./format.js";
 import { complainOnce, confirm } from "./notices.js";
 import { go, onMapOf } from "./route.js";
 import { live, state, update, watch } from "./store.js";
+
+const POLL_MILLISECONDS = 1000;
 
 export function followExtractors() {
   const load = async (signal) => update({ extractors: await get("/api/extractors", {}, signal) });
@@ -22,7 +25,9 @@ export function extractorNamed(name) {
 
 /** Whether using it would start a download or a long build that nobody has asked for. */
 export const needsConsent = (one) =>
-  one?.available && !(one.default || one.built || one.quick || state.agreed.includes(one.name));
+  one?.available &&
+  (one.download_size > 0 ||
+    !(one.default || one.built || one.quick || state.agreed.includes(one.name)));
 
 /** Whether the map that the address names may be asked for. */
 export const isMapOpen = ({ page, status, address, extractors }) =>
@@ -30,13 +35,29 @@ export const isMapOpen = ({ page, status, address, extractors }) =>
   status.photos > 0 &&
   (!address.extractor || (extractors !== null && !needsConsent(extractorNamed(address.extractor))));
 
-export async function askToBuild({ name }) {
-  const download = name === "dino" ? " On first use it also downloads its model." : "";
-  const text = `It looks at every photo once, which can take a while. The result is kept.${download}`;
-  const isAgreed = await confirm(`Build the ${name} map?`, [text], "Build");
-  if (isAgreed) update({ agreed: [...state.agreed, name] });
-  return isAgreed;
+export async function askToBuild({ name, download_size }) {
+  const parts = [
+    "It looks at every photo once, which can take a while. The result is kept.",
+    download_size > 0 && `First it downloads a model of ${bytes(download_size)}, once.`,
+  ];
+  if (!(await confirm(`Build the ${name} map?`, parts, "Build"))) return false;
+  if (download_size && !(await fetchModel(name))) return false;
+  update({ agreed: [...state.agreed, name] });
+  return true;
 }
+
+/** Resolves to whether it came. The notice shows its progress, and why it did not. */
+async function fetchModel(name) {
+  await agreeToModel(name);
+  while (state.words.stage && extractorNamed(name).download_size) {
+    await pause(POLL_MILLISECONDS);
+    update({ extractors: await get("/api/extractors") });
+  }
+  return !extractorNamed(name).download_size;
+}
+
+export const agreeToModel = async (name) =>
+  update({ fetching: name, words: await send("POST", `/api/models/${name}`) });
 
 /** Make `select` show and change the address's extractor. */
 export function offerExtractors(select) {

@@ -29,6 +29,11 @@ export function bytes(count) {
   return `${value.toFixed(power && value < 10 ? 1 : 0)} ${["bytes", "kB", "MB", "GB", "TB"][power]}`;
 }
 
+export function duration(seconds) {
+  const minutes = Math.ceil(seconds / 60);
+  return minutes < 100 ? counted(minutes || 1, "minute") : counted(Math.round(minutes / 60), "hour");
+}
+
 export const moment = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 

@@ -6,6 +6,8 @@ import { FILTERS, only } from "./route.js";
 import { state } from "./store.js";
 
 export const MOST_IDS = 100_000;
+export const NO_NAME =
+  "No name, folder or tag has these words. To search what the photos show, press Words.";
 const PAGE = 120;
 const MOST_PAGES = 12;
 

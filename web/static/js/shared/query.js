@@ -4,23 +4,25 @@ import { fileForm, get, send } from "./api.js";
 import { photosWith } from "./lists.js";
 import { kept } from "./pictures.js";
 import { FILTERS, idsIn, only } from "./route.js";
+import { state } from "./store.js";
 
 const MOST_MATCHES = 1000;
 const LOOK_ALIKES = 12;
 const SCOPE = ["extractor", ...FILTERS];
 const RANKING = ["rings", "structure", "more", "less", "region"];
 /** All of an address that decides the order of its matches. */
-export const QUERY = ["photo", "picture", "colours", "sketch", ...SCOPE, ...RANKING];
+export const QUERY = ["photo", "picture", "colours", "sketch", "words", ...SCOPE, ...RANKING];
 
 /** Whether results come from pictures, so that cells, rings and balance apply. */
-export const isByExample = ({ photo, picture, more }) => Boolean(photo || picture || more);
+export const isByExample = ({ photo, picture, more, words }) =>
+  !words && Boolean(photo || picture || more);
 
 export const isQuery = (address) =>
-  isByExample(address) || Boolean(address.colours || address.sketch);
+  isByExample(address) || Boolean(address.colours || address.sketch || address.words);
 
 /** With `exact`, keypoints do not aid the extractor. */
 export async function search(address, k, signal, { exact } = {}) {
-  const find = isByExample(address) ? byExample : byImpression;
+  const find = address.words ? byWords : isByExample(address) ? byExample : byImpression;
   const matches = await find(address, k, signal, exact);
   const photos = await photosWith(
     matches.map(({ id }) => id),
@@ -40,6 +42,16 @@ function byExample(address, k, signal, exact) {
   if (address.photo) return get(`/api/images/${Number(address.photo)}/similar`, parameters, signal);
   if (address.picture) return withFile("/api/search", parameters, address.picture, signal);
   return get("/api/search/feedback", parameters, signal);
+}
+
+async function byWords(address, k, signal) {
+  if (state.words?.is_on === false) return [];
+  const more = [...idsIn(address.photo), ...idsIn(address.more)].join();
+  const parameters = { k, more, ...only(address, [...SCOPE, "words", "less"]) };
+  const matches = await (address.picture
+    ? withFile("/api/search/words", parameters, address.picture, signal)
+    : get("/api/search/words", parameters, signal));
+  return matches.map(({ relation, ...match }) => match);
 }
 
 /** Colours and sketches have no vector to move away, so "less like" drops a photo's look-alikes. */

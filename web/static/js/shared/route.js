@@ -15,7 +15,7 @@ const PATHS = {
 export const FILTERS = ["folder", "name", "taken_from", "taken_to", "tag", "not_in"];
 /** What is being asked or shown. `more` and `less` are marks in use, `plus` and `minus` new ones. */
 const SUBJECT =
-  "photo picture ask text colours sketch cell area region more less plus minus k show locate".split(
+  "photo picture ask text words colours sketch cell area region more less plus minus k show locate".split(
     " ",
   );
 

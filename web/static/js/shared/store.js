@@ -20,6 +20,9 @@ export const state = {
   extractors: null,
   /** Names of extractors whose map the user has agreed to build. */
   agreed: [],
+  /** The last reply of `/api/words`, and the extractor whose model was last asked for. */
+  words: undefined,
+  fetching: "siglip",
 
   /** Ids, in the order in which they were selected. Replaced on each change. */
   selection: new Set(),

@@ -6,6 +6,7 @@ import { mountFilters } from "./filters.js";
 import { mountSelectionBar } from "./selection_bar.js";
 import { mountUploadReports } from "./upload_reports.js";
 import { resumeUploads } from "./uploads.js";
+import { mountWords } from "./words.js";
 
 export function mount() {
   followSelection();
@@ -13,5 +14,6 @@ export function mount() {
   mountSelectionBar();
   mountViewer();
   mountUploadReports();
+  mountWords();
   resumeUploads();
 }
