@@ -1,6 +1,6 @@
 """Retrieval scores, and the comparison of extractors that is built on them."""
 
 from imgsom.evaluate.comparison import compare
-from imgsom.evaluate.results import Comparison, Retrieval, Score
+from imgsom.evaluate.results import ClassScore, Comparison, Retrieval, Score
 
-__all__ = ["Comparison", "Retrieval", "Score", "compare"]
+__all__ = ["ClassScore", "Comparison", "Retrieval", "Score", "compare"]

@@ -5,30 +5,33 @@ from collections import Counter
 from collections.abc import Iterable
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
 from imgsom.errors import ExtractorError, InputError
-from imgsom.evaluate import metrics
+from imgsom.evaluate.contenders import Contenders, Lender, default_contenders, named_contenders
 from imgsom.evaluate.edits import EDITS
 from imgsom.evaluate.examples import Illustrator
 from imgsom.evaluate.labels import Labels, LabelsFile, labels_from_subfolders
-from imgsom.evaluate.results import Comparison
-from imgsom.evaluate.scoring import Scored, score_extractor
+from imgsom.evaluate.results import Comparison, Example
+from imgsom.evaluate.scoring import score_extractor
 from imgsom.evaluate.trials import Trial, edited_trial, labelled_trial
-from imgsom.features import Extractor, checked_extract, extractor_names, get_extractor
+from imgsom.evaluate.verdict import verdict
+from imgsom.features import Extractor
 from imgsom.library import Library, Photo, Progress, no_progress, root_path
 
 AnyPath = str | os.PathLike[str]
 
+_CHEAPEST = "grey"
+_LABELS_NAMED = 5
+
 
 def compare(
     folder: AnyPath,
-    extractors: Iterable[str] | None = None,
+    extractors: Iterable[str | Extractor] | None = None,
     *,
     labels: AnyPath | None = None,
     edited_copies: bool = False,
     query: AnyPath | None = None,
     queries: int | None = None,
+    library: Lender | None = None,
     workers: int | None = None,
     progress: Progress = no_progress,
 ) -> Comparison:
@@ -38,38 +41,50 @@ def compare(
         without those, or with `edited_copies`, the task is to find the originals of edited copies.
     query: a picture whose answers are wanted as well.
     queries: the most queries to ask; by default large sets are sampled.
+    library: a library, or its folder, whose added vectors may be named among `extractors`.
     """
     if labels is not None and edited_copies:
         raise InputError("score either by labels or by edited copies, not by both")
     if queries is not None and queries < 1:
         raise InputError(f"the number of queries must be 1 or more, not {queries}")
     notes: list[str] = []
-    chosen = _default_extractors(notes) if extractors is None else _named_extractors(extractors)
     table = None if labels is None else LabelsFile.read(labels)
     root = os.fsdecode(root_path(folder))
     with (
-        TemporaryDirectory(prefix="imgsom-compare-") as scratch,
-        Library(scratch, workers=workers, progress=progress) as library,
+        TemporaryDirectory(prefix="imgsom-compare-") as place,
+        Library(place, workers=workers, progress=progress) as scratch,
     ):
+        contenders = (
+            default_contenders(notes)
+            if extractors is None
+            else named_contenders(extractors, scratch, library, root)
+        )
         if query is not None:
-            library.query(query)  # a bad picture is refused before the long work
-        photos = _index(library, root, chosen[0], notes)
+            scratch.query(query)  # a bad picture is refused before the long work
+        photos = _index(scratch, root, contenders, notes)
         paths = [photo.path for photo in photos]
-        found = {} if edited_copies else _labels(root, paths, table, notes)
+        found = {} if edited_copies else _labels(root, paths, table, contenders, notes)
+        if contenders.added and not found:
+            raise InputError(
+                f"scoring the vectors {next(iter(contenders.added))!r} takes labels on their"
+                " photos, since an edited copy has no such vector"
+            )
         trial = (
             labelled_trial(photos, found, queries)
             if found
-            else edited_trial(library, photos, queries)
+            else edited_trial(scratch, photos, queries)
         )
         scored = []
-        for extractor in chosen:
+        for name in contenders.names:
             try:
-                scored.append(score_extractor(library, extractor, trial))
+                extractor, timed = scratch.extractor(name), name not in contenders.added
+                scored.append(score_extractor(scratch, extractor, trial, timed=timed))
             except ExtractorError as error:
                 if extractors is not None:
                     raise
                 notes.append(f"Left out: {error}.")
-        illustrator = Illustrator(library, [one.score.extractor for one in scored], found)
+        illustrator = Illustrator(scratch, [one.score.extractor for one in scored], found)
+        leader, text = verdict(scored)
         return Comparison(
             folder=root,
             method="labels file" if table else "subfolders" if found else "edited copies",
@@ -79,47 +94,20 @@ def compare(
             summary=_summary(
                 trial, found, len(photos), "the labels file" if table else "subfolders"
             ),
-            verdict=_verdict(scored),
+            leader=leader,
+            verdict=text,
             notes=notes,
             extractors=[one.score for one in scored],
-            query=None
-            if query is None
-            else illustrator.example(library.query(query), os.path.realpath(query)),
+            query=None if query is None else _answers(illustrator, query, contenders, notes),
             examples=illustrator.examples(trial),
             pictures=illustrator.pictures,
         )
 
 
-def _named_extractors(names: Iterable[str]) -> list[Extractor]:
-    listed = names.replace(";", ",").split(",") if isinstance(names, str) else names
-    chosen = list(dict.fromkeys(get_extractor(name) for name in listed if name.strip()))
-    if not chosen:
-        raise InputError(f"name at least one extractor of {', '.join(extractor_names())}")
-    for extractor in chosen:
-        if not extractor.available:
-            # Its own error says what to install.
-            checked_extract(extractor, np.zeros((8, 8, 3), np.uint8))
-    return chosen
-
-
-def _default_extractors(notes: list[str]) -> list[Extractor]:
-    chosen = []
-    for name in extractor_names():
-        try:
-            extractor = get_extractor(name)
-        except ExtractorError as error:
-            notes.append(f"Left out: {error}.")
-            continue
-        if extractor.available and not extractor.batched:
-            chosen.append(extractor)
-        elif extractor.available:
-            notes.append(f"{name} runs a model, so it is compared only when you name it.")
-    return chosen
-
-
-def _index(library: Library, root: str, first: Extractor, notes: list[str]) -> list[Photo]:
+def _index(library: Library, root: str, contenders: Contenders, notes: list[str]) -> list[Photo]:
     """The folder's photos, in an order that is as good as random and owes nothing to names."""
-    skipped = library.index(root, extractor=first.name).skipped
+    first = next((name for name in contenders.names if name not in contenders.added), _CHEAPEST)
+    skipped = library.index(root, extractor=first).skipped
     if skipped:
         path, reason = skipped[0]
         notes.append(
@@ -133,12 +121,26 @@ def _index(library: Library, root: str, first: Extractor, notes: list[str]) -> l
             f"Files identical to another: {copies:,}. As in search, identical files make one"
             " result, and a query's own twin comes first whatever the extractor."
         )
-    return library.photos(order="shuffled")
+    photos = list(library.photos(order="shuffled"))
+    for name, vectors in contenders.added.items():
+        if having := [photo for photo in photos if photo.path in vectors]:
+            library.add_vectors(name, having, [vectors[photo.path] for photo in having])
+    return photos
 
 
-def _labels(root: str, paths: list[str], table: LabelsFile | None, notes: list[str]) -> Labels:
+def _labels(
+    root: str, paths: list[str], table: LabelsFile | None, contenders: Contenders, notes: list[str]
+) -> Labels:
     """Empty if there is nothing to tell apart."""
     labels, remarks = table.labels(root, paths) if table else (labels_from_subfolders(paths), [])
+    unlabelled = len(paths) - len(labels)
+    covered = {path: label for path, label in labels.items() if contenders.covers(path)}
+    if lacking := len(labels) - len(covered):
+        remarks.append(
+            f"Labelled photos that lack a vector of {' or '.join(contenders.added)}: {lacking:,}."
+            " They are left out of every extractor's scores."
+        )
+    labels = covered
     sizes = Counter(labels.values())
     if len(sizes) < 2 or max(sizes.values()) < 2:
         need = "two labels or more, and one of them on two photos or more"
@@ -149,7 +151,7 @@ def _labels(root: str, paths: list[str], table: LabelsFile | None, notes: list[s
             notes.append(f"The subfolders cannot serve as labels, which takes {need}.")
         return {}
     notes += remarks
-    if unlabelled := len(paths) - len(labels):
+    if unlabelled:
         notes.append(f"Photos without a label: {unlabelled:,}. They are left out of the scores.")
     if single := sorted(label for label, size in sizes.items() if size == 1):
         notes.append(
@@ -167,22 +169,18 @@ def _summary(trial: Trial, labels: Labels, photos: int, source: str) -> str:
             f" copies ({', '.join(EDITS)}) among {photos:,} photos."
             " Each has one right answer, so P@10 is at most 0.1."
         )
+    names = sorted(set(labels.values()))
+    listed = ", ".join(names[:_LABELS_NAMED]) + (", ..." if len(names) > _LABELS_NAMED else "")
     return (
-        f"{len(labels):,} photos with {len(set(labels.values())):,} labels from {source};"
+        f"{len(labels):,} photos with {len(names):,} labels from {source} ({listed});"
         f" {asked:,} of them were queries, each left out of its own results."
     )
 
 
-def _verdict(scored: list[Scored]) -> str:
-    if len(scored) < 2:
-        return ""
-    best, *others = sorted(scored, key=lambda one: -one.score.map)
-    # Paired, since all answered the same queries: their own intervals may overlap all the same.
-    leads = np.column_stack([best.precisions - other.precisions for other in others])
-    lows = [low for low, _ in metrics.intervals(leads)]
-    close = [other.score.extractor for other, low in zip(others, lows, strict=True) if low <= 0]
-    if close:
-        return (
-            f"{best.score.extractor} has the highest mAP, but no clear lead on {', '.join(close)}."
-        )
-    return f"{best.score.extractor} has the highest mAP, clearly above {others[0].score.extractor}."
+def _answers(
+    illustrator: Illustrator, query: AnyPath, contenders: Contenders, notes: list[str]
+) -> Example:
+    path = os.path.realpath(query)
+    if without := [name for name, vectors in contenders.added.items() if path not in vectors]:
+        notes.append(f"The query has no vector of {', '.join(without)}, so no answers either.")
+    return illustrator.example(illustrator.library.query(query), path, without=without)

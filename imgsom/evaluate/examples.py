@@ -1,5 +1,7 @@
 """A few queries answered by every extractor, and the pictures that a report shows."""
 
+from collections.abc import Container
+
 import numpy as np
 
 from imgsom.evaluate.labels import Labels
@@ -32,12 +34,17 @@ class Illustrator:
                 chosen.setdefault(question.label, question)
         return [self.example(one.query, one.photo.path, one.edit) for one in chosen.values()]
 
-    def example(self, query: Query, path: str, edit: str | None = None) -> Example:
-        """`path` is the query's file, or with `edit` the file that it was made from."""
+    def example(
+        self, query: Query, path: str, edit: str | None = None, without: Container[str] = ()
+    ) -> Example:
+        """`path` is the query's file, or with `edit` the file that it was made from.
+
+        without: extractors that cannot answer it.
+        """
         self._keep(query, path, edit)
         label = self.labels.get(path)
         answers: dict[str, list[Shown]] = {}
-        for name in self.extractors:
+        for name in (name for name in self.extractors if name not in without):
             answers[name] = []
             # Exact, since no keypoints aid that search.
             for match in self.library.similar(query, _ANSWERS, name, exact=True):

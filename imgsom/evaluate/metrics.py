@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgsom.evaluate.results import Interval, Retrieval
+from imgsom.som.cells import commonest
 
 Reals = NDArray[np.float64]
 
 RECALLS = np.linspace(0, 1, 21)
 _RESAMPLES = 1000
+_PERMUTATIONS = 4000
 
 
 class Judged(NamedTuple):
@@ -53,6 +55,14 @@ def intervals(samples: Reals) -> list[Interval]:
     return [(low, high) for low, high in np.quantile(means, (0.025, 0.975), axis=0).T.tolist()]
 
 
+def beats_chance(differences: Reals) -> NDArray[np.bool_]:
+    """Whether each column's mean is above 0 in a paired permutation test, two-sided at 5%."""
+    rng = np.random.default_rng(0)
+    swaps = (rng.integers(2, size=len(differences)) for _ in range(_PERMUTATIONS))
+    # Swapping the sides of some pairs gives a mean as high if their differences sum to 0 or less.
+    return np.asarray(np.mean([swap @ differences <= 1e-12 for swap in swaps], axis=0) <= 0.025)
+
+
 def summarise(measures: Reals) -> Retrieval:
     """From the `measures` of independent queries, (n, 3)."""
     average, first, ten = measures.mean(axis=0).tolist()
@@ -61,7 +71,5 @@ def summarise(measures: Reals) -> Retrieval:
 
 def purity(cells: NDArray[np.int64], labels: NDArray[np.int64]) -> float:
     """The share of pictures that have the commonest label of their cell."""
-    pairs, counts = np.unique(np.column_stack([cells, labels]), axis=0, return_counts=True)
-    commonest = np.zeros(cells.max() + 1, np.int64)
-    np.maximum.at(commonest, pairs[:, 0], counts)
-    return float(commonest.sum() / len(cells))
+    _, votes = commonest(cells, labels, cells.max() + 1)
+    return float(votes.sum() / len(cells))

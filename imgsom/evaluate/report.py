@@ -7,11 +7,13 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from imgsom.errors import InputError
+from imgsom.evaluate.classes import confusion_matrix, count_text, hardest_classes
 from imgsom.evaluate.metrics import RECALLS
 from imgsom.evaluate.results import Comparison
-from imgsom.features import get_extractor
 
 _SIGNATURE = b'<meta name="generator" content="imgsom compare">'
+_MOST_CLASSES = 200
+_MOST_CONFUSED = 25
 
 
 def check_report_path(path: Path) -> None:
@@ -57,10 +59,13 @@ def _page(comparison: Comparison) -> str:
         f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
     )
     environment.filters["short"] = lambda path: path.removeprefix(comparison.folder + os.sep)
+    environment.filters["counted"] = count_text
+    scores = comparison.extractors
     return environment.get_template("report.html").render(
         comparison=comparison,
         title=os.path.basename(comparison.folder),
         recalls=RECALLS.tolist(),
         numbers={key: number for number, key in enumerate(comparison.pictures.thumbnails)},
-        summaries={s.extractor: get_extractor(s.extractor).summary for s in comparison.extractors},
+        classes=hardest_classes(scores, _MOST_CLASSES),
+        matrices={one.extractor: confusion_matrix(one.confusion, _MOST_CONFUSED) for one in scores},
     )

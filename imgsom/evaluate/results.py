@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Interval = tuple[float, float]
+Confusion = dict[str, dict[str, float]]
+"""How many queries of a label had a first result of a label. Pairs with none are left out."""
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,21 @@ class Retrieval:
 
 
 @dataclass(frozen=True)
+class ClassScore:
+    """Means over the queries of one label."""
+
+    queries: int
+    map: float
+    p_at_1: float
+    p_at_10: float
+
+
+@dataclass(frozen=True)
 class Score(Retrieval):
     """One extractor, under the default search."""
 
     extractor: str
+    summary: str
     strict: Retrieval
     """Searching only the best-matching unit and its neighbours, as `rings=1` does."""
     quantization_error: float
@@ -30,12 +43,15 @@ class Score(Retrieval):
     purity: float | None
     """The share of labelled pictures that have their cell's commonest label."""
     dimensions: int
-    milliseconds: float
-    """To describe one decoded picture."""
+    milliseconds: float | None
+    """To describe one decoded picture; None for vectors that were made elsewhere."""
     precision_at_recall: list[float]
     """Interpolated, at evenly spaced recalls from 0 to 1."""
     p_at_1_by_edit: dict[str, float]
     """Empty where labels were used."""
+    by_class: dict[str, ClassScore]
+    """Empty without labels, as `confusion` is."""
+    confusion: Confusion
 
 
 @dataclass(frozen=True)
@@ -76,6 +92,8 @@ class Comparison:
     queries: int
     summary: str
     """How it was scored, in a sentence."""
+    leader: str | None
+    """The extractor whose mAP is clearly above all the others', if there is one."""
     verdict: str
     notes: list[str]
     """What was left out, and why."""

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgsom.evaluate import metrics
+from imgsom.evaluate import classes, metrics
 from imgsom.evaluate.metrics import Judged, Reals
 from imgsom.evaluate.results import Score
 from imgsom.evaluate.trials import Question, Trial
 from imgsom.features import Extractor, Floats, checked_extract, checked_extract_batch
-from imgsom.library import Library, Nearest, PhotoMap, nearest
+from imgsom.library import Ids, Library, Nearest, PhotoMap, nearest
 
 _FIRST_PAGE = 10
 _TIMED_PICTURES = 32
@@ -23,19 +23,25 @@ class Scored(NamedTuple):
     """The average precision of each photo that asked, for pairing with another extractor's."""
 
 
-def score_extractor(library: Library, extractor: Extractor, trial: Trial) -> Scored:
+class _Answered(NamedTuple):
+    judged: Judged
+    firsts: Ids
+    """The label of the first result, or of all that tie for that place."""
+
+
+def score_extractor(library: Library, extractor: Extractor, trial: Trial, *, timed: bool) -> Scored:
     photo_map = library.map(extractor.name)
     usual, strict = [], []
     for done, question in enumerate(trial.questions):
         library.progress(f"Scoring {extractor.name}", done, len(trial.questions))
         vector = library.vector(question.query, extractor.name)
-        usual.append(_judged(trial, question, _usual_ranking(photo_map, vector, question)))
+        usual.append(_answered(trial, question, _usual_ranking(photo_map, vector, question)))
         around = photo_map.around(photo_map.best_unit(vector), 1)
         found = nearest(photo_map, vector, len(photo_map), among=around)
-        strict.append(_judged(trial, question, found))
+        strict.append(_answered(trial, question, found))
 
-    def by_photo(results: list[Judged]) -> Reals:
-        return np.array([one.measures for one in results]).reshape(-1, trial.per_photo, 3)
+    def by_photo(results: list[_Answered]) -> Reals:
+        return np.array([one.judged.measures for one in results]).reshape(-1, trial.per_photo, 3)
 
     edits = [question.edit for question in trial.questions[: trial.per_photo]]
     firsts = zip(edits, by_photo(usual)[..., 1].mean(axis=0).tolist(), strict=True)
@@ -46,14 +52,17 @@ def score_extractor(library: Library, extractor: Extractor, trial: Trial) -> Sco
     score = Score(
         **asdict(metrics.summarise(measures)),
         extractor=extractor.name,
+        summary=extractor.summary,
         strict=metrics.summarise(by_photo(strict).mean(axis=1)),
         quantization_error=som.quantization_error(vectors),
         topographic_error=som.topographic_error(vectors),
         purity=None if edits[0] else metrics.purity(cells, trial.labels),
         dimensions=vectors.shape[1],
-        milliseconds=_milliseconds(library, extractor, trial),
-        precision_at_recall=np.mean([one.curve for one in usual], axis=0).tolist(),
+        milliseconds=_milliseconds(library, extractor, trial) if timed else None,
+        precision_at_recall=np.mean([one.judged.curve for one in usual], axis=0).tolist(),
         p_at_1_by_edit={edit: share for edit, share in firsts if edit},
+        by_class=classes.scores_by_class(trial, by_photo(usual).reshape(-1, 3)),
+        confusion=classes.confusion(trial, [one.firsts for one in usual]),
     )
     return Scored(score, measures[:, 0])
 
@@ -68,7 +77,7 @@ def _usual_ranking(photo_map: PhotoMap, vector: Floats, question: Question) -> N
     return everything._replace(distances=distances)
 
 
-def _judged(trial: Trial, question: Question, found: Nearest) -> Judged:
+def _answered(trial: Trial, question: Question, found: Nearest) -> _Answered:
     # Entries that were not found, and results without a label, drop out here.
     by_content = np.full(max(trial.contents[-1], found.contents.max(initial=0)) + 1, np.inf)
     by_content[found.contents] = found.distances
@@ -81,7 +90,8 @@ def _judged(trial: Trial, question: Question, found: Nearest) -> Judged:
         distances[is_own], is_right[is_own] = np.inf, False
     returned = np.flatnonzero(distances < np.inf)
     order = returned[np.argsort(distances[returned])]
-    return metrics.judge(distances[order], is_right[order], int(is_right.sum()))
+    judged = metrics.judge(distances[order], is_right[order], int(is_right.sum()))
+    return _Answered(judged, trial.labels[order[distances[order] == distances.min()]])
 
 
 def _milliseconds(library: Library, extractor: Extractor, trial: Trial) -> float:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imgsom.evaluate.edits import EDITS
+from imgsom.evaluate.edits import EDITS, edited
 from imgsom.evaluate.labels import Labels
 from imgsom.images import unpack
 from imgsom.library import Ids, Library, Photo, Query
 
-_EDITED_PHOTOS = 250
+_EDITED_PHOTOS = 125
 _LEAST_QUERIES = 300
 _MOST_PAIRS = 10_000_000
 
@@ -39,6 +39,8 @@ class Trial:
     questions: list[Question]
     per_photo: int
     """How many consecutive questions come from one photo."""
+    classes: list[str]
+    """The labels' names, by number. Empty for edited copies."""
 
 
 def labelled_trial(photos: list[Photo], labels: Labels, most: int | None) -> Trial:
@@ -59,7 +61,7 @@ def labelled_trial(photos: list[Photo], labels: Labels, most: int | None) -> Tri
         for photo, label in asking[: most or max(_LEAST_QUERIES, _MOST_PAIRS // len(photos))]
     ]
     contents, entry_labels = np.array(sorted(entries), np.int64).T
-    return Trial(contents, entry_labels, questions, 1)
+    return Trial(contents, entry_labels, questions, 1, list(numbers))
 
 
 def edited_trial(library: Library, photos: list[Photo], most: int | None) -> Trial:
@@ -69,8 +71,8 @@ def edited_trial(library: Library, photos: list[Photo], most: int | None) -> Tri
     questions = []
     for photo in distinct[: -(-most // len(EDITS)) if most else _EDITED_PHOTOS]:
         picture = unpack(library.thumbnail(photo))
-        for name, edit in EDITS.items():
-            query = library.query(edit(picture, rng))
+        for name in EDITS:
+            query = library.query(edited(picture, name, rng))
             questions.append(Question(photo, name, query, photo.content, has_left=False))
     contents = np.sort([photo.content for photo in distinct])
-    return Trial(contents, contents, questions, len(EDITS))
+    return Trial(contents, contents, questions, len(EDITS), [])

@@ -1,12 +1,16 @@
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from imgsom import ExtractorError, InputError, Library
+from imgsom import Extractor, ExtractorError, InputError, Library
 from imgsom.evaluate import compare, scoring, trials
+from imgsom.evaluate.edits import EDITS
+from imgsom.features import get_extractor
+from imgsom.features.grey import Grey
 from imgsom.features.haar import Haar
 from imgsom.library.maps import nearest as search
 from tests.photos import draw, fill, ids_by_path, put
@@ -53,6 +57,16 @@ def test_scores_are_those_of_the_rankings_that_similar_gives(mixed, tmp_path):
             found = retrieval.map, retrieval.p_at_1, retrieval.p_at_10
             # Far down a ranking, two distances can tie in float32.
             assert found == pytest.approx(tuple(np.mean(rows, axis=0)), abs=1e-4)
+        firsts = Counter()
+        for path in asking:
+            found = (label(match.path) for match in library.similar(path, 9, "lab"))
+            firsts[label(path), next(name for name in found if name != mixed.name)] += 1
+        assert {(a, b): n for a, row in score.confusion.items() for b, n in row.items()} == firsts
+        assert list(score.by_class) == ["level0", "level1", "level2"]
+        for name, own in score.by_class.items():
+            assert own.p_at_1 == pytest.approx(firsts[name, name] / own.queries)
+        total = sum(own.map * own.queries for own in score.by_class.values())
+        assert total / len(asking) == pytest.approx(score.map)
         photo_map = library.map("lab")
         assert score.quantization_error == pytest.approx(photo_map.column("errors").mean(), 1e-3)
     assert score.strict.map < score.map < 1
@@ -81,6 +95,7 @@ def test_pictures_that_all_look_the_same_score_as_chance(tmp_path, distinct_byte
     [score] = compare(tmp_path / "p", "rgb", workers=1).extractors
     assert score.p_at_1 == pytest.approx(3 / 7 if distinct_bytes else 1 / 2)
     assert score.purity == 0.5
+    assert score.confusion["a"] == pytest.approx({"a": 4 * score.p_at_1, "b": 4 - 4 * score.p_at_1})
 
 
 def test_a_sample_of_queries_owes_nothing_to_names(mixed, tmp_path, monkeypatch):
@@ -97,14 +112,16 @@ def test_a_sample_of_queries_owes_nothing_to_names(mixed, tmp_path, monkeypatch)
 
 def test_without_labels_it_looks_for_edited_copies_and_says_so(tmp_path):
     fill(tmp_path / "p/only", 30)
-    result = compare(tmp_path / "p", "grey,lab", workers=1)
+    result = compare(tmp_path / "p", "grey,lab", queries=120, workers=1)
     grey, lab = result.extractors
     assert (result.method, result.queries, lab.purity) == ("edited copies", 120, None)
     assert "edited copies" in result.summary
-    assert list(lab.p_at_1_by_edit) == ["crop", "resize", "recompress", "brightness"]
-    assert grey.p_at_1_by_edit["brightness"] < 0.5 < 0.9 < lab.p_at_1_by_edit["resize"]
+    assert list(lab.p_at_1_by_edit) == list(EDITS)
+    assert lab.by_class == lab.confusion == {}
+    assert grey.p_at_1_by_edit["screenshot"] < 0.5 < 0.9 < lab.p_at_1_by_edit["thumbnail"]
+    assert lab.map < 0.9
     assert lab.p_at_1 == pytest.approx(np.mean(list(lab.p_at_1_by_edit.values())))
-    assert result.verdict == "lab has the highest mAP, clearly above grey."
+    assert result.leader == "lab"
     for example in result.examples:
         assert [a.is_right for a in example.answers["lab"]] == [
             answer.path == example.query.path for answer in example.answers["lab"]
@@ -119,17 +136,41 @@ def test_two_photos_of_one_pixel_are_enough_and_one_is_not(tmp_path):
         compare(tmp_path / "p", "rgb", workers=1)
     Image.new("RGB", (1, 1), "blue").save(tmp_path / "p/blue.png")
     result = compare(tmp_path / "p", "rgb", workers=1)
-    assert result.extractors[0].p_at_1 == 1
+    assert result.extractors[0].p_at_1_by_edit["crop"] == 1
     assert "could not be read: 1" in result.notes[0]
 
 
-def test_a_failing_extractor_is_left_out_unless_it_was_named(tmp_path, monkeypatch):
+def test_one_that_fails_or_needs_a_model_is_left_out_unless_it_was_named(tmp_path, monkeypatch):
     fill(tmp_path / "p", 3)
     monkeypatch.setattr(Haar, "learn", lambda *_: 1 / 0)
-    result = compare(tmp_path / "p", workers=1)
+    monkeypatch.setattr(Grey, "model", get_extractor("dino").model)
+    monkeypatch.setenv("IMGSOM_MODELS", str(tmp_path / "models"))
+    result = compare(tmp_path / "p", queries=8, workers=1)
     compared = {score.extractor for score in result.extractors}
-    assert compared >= {"grey", "rgb", "lab", "segments"}
-    assert not compared & {"haar", "dino"}
+    assert compared >= {"rgb", "lab", "segments"}
+    assert not compared & {"haar", "grey", "dino", "siglip"}
+    assert not (tmp_path / "models").exists()
     assert any("'haar' failed" in note for note in result.notes)
     with pytest.raises(ExtractorError, match="'haar' failed"):
-        compare(tmp_path / "p", "grey,haar", workers=1)
+        compare(tmp_path / "p", "rgb,haar", workers=1)
+
+
+def test_added_vectors_and_an_object_are_scored_on_the_photos_that_all_cover(tmp_path):
+    class Constant(Extractor):
+        def extract(self, picture):
+            return np.ones(2, np.float32)
+
+    paths = [put(tmp_path / "p" / "ab"[seed % 2] / f"{seed}.jpg", seed) for seed in range(12)]
+    with Library(tmp_path / "library", workers=1) as library:
+        library.index(tmp_path / "p", extractor="grey")
+        library.add_vectors("mine", paths[:8], [[seed % 2, seed / 100] for seed in range(8)])
+        with pytest.raises(InputError, match="takes labels"):
+            compare(tmp_path / "p", "mine", edited_copies=True, library=library, workers=1)
+    result = compare(
+        tmp_path / "p", ["Mine", Constant()], query=paths[9], library=library.folder, workers=1
+    )
+    mine, constant = result.extractors
+    assert (result.queries, mine.map, mine.milliseconds, result.leader) == (8, 1, None, "mine")
+    assert constant.p_at_1 == pytest.approx(3 / 7)
+    assert list(result.query.answers) == ["constant"]
+    assert any("lack a vector of mine: 4" in note for note in result.notes)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from imgsom.cli.options import JsonOption, WorkersOption
+from imgsom.cli.options import JsonOption, LibraryOption, WorkersOption, library_folder
 from imgsom.cli.output import note, print_json, print_table, printable, say
 from imgsom.cli.progress import ProgressBar
 from imgsom.errors import InputError
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _MEASURES = {"map": "mAP", "p_at_1": "P@1", "p_at_10": "P@10"}
 _FACTS = ("quantization_error", "topographic_error", "purity", "dimensions", "milliseconds")
+_MOST_CLASSES, _MOST_CONFUSED = 30, 20
 
 
 def command(
@@ -27,7 +28,10 @@ def command(
     ],
     extractors: Annotated[
         str | None,
-        typer.Option(metavar="A,B", help="Which to compare; by default all that need no model."),
+        typer.Option(
+            metavar="A,B",
+            help="Which to compare, added vectors included; by default all that need no model.",
+        ),
     ] = None,
     labels: Annotated[
         Path | None,
@@ -55,11 +59,12 @@ def command(
     workers: WorkersOption = None,
     json: JsonOption = False,
     csv: Annotated[bool, typer.Option("--csv", help="Print the scores as CSV.")] = False,
+    library: LibraryOption = None,
 ) -> None:
     """Score extractors side by side on a folder of photos.
 
     A result is right if it has the query's label. Without labels, the task is to find the
-    originals of edited copies. Your library is not touched.
+    originals of edited copies. Your library is opened only for added vectors that you name.
     """
     from imgsom.evaluate import compare
     from imgsom.evaluate.report import check_report_path, write_report
@@ -76,6 +81,7 @@ def command(
             edited_copies=edited_copies,
             query=query,
             queries=queries,
+            library=library_folder(library),
             workers=workers,
             progress=bar,
         )
@@ -101,7 +107,7 @@ def _print_tables(comparison: "Comparison") -> None:
     say("Default search (95% intervals)")
     print_table(
         ("extractor", *_MEASURES.values(), "dimensions", "ms a picture"),
-        [(s.extractor, *_measures(s), s.dimensions, f"{s.milliseconds:.2f}") for s in scores],
+        [(s.extractor, *_measures(s), s.dimensions, _figure(s.milliseconds, 2)) for s in scores],
     )
     say()
     say("Own cell and its neighbours only")
@@ -121,6 +127,11 @@ def _print_tables(comparison: "Comparison") -> None:
             ("extractor", *scores[0].p_at_1_by_edit),
             [(s.extractor, *map(_figure, s.p_at_1_by_edit.values())) for s in scores],
         )
+    if scores[0].by_class:
+        say()
+        _print_classes(scores)
+        say()
+        _print_confusion(max(scores, key=lambda score: score.map))
     if comparison.query:
         say()
         _print_answers(comparison.query, comparison.folder)
@@ -136,8 +147,40 @@ def _measures(result: "Retrieval") -> list[str]:
     ]
 
 
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
+def _figure(value: float | None, digits: int = 3) -> str:
+    return "-" if value is None else f"{value:.{digits}f}"
+
+
+def _print_classes(scores: list["Score"]) -> None:
+    from imgsom.evaluate.classes import hardest_classes
+
+    names, by_class = hardest_classes(scores, _MOST_CLASSES), scores[0].by_class
+    part = f" ({len(names)} of {len(by_class):,}; --json has all)"
+    say(f"mAP by class, the hardest first{part if len(names) < len(by_class) else ''}")
+    print_table(
+        ("label", "queries", *(s.extractor for s in scores)),
+        [
+            (name, by_class[name].queries, *(_figure(s.by_class[name].map) for s in scores))
+            for name in names
+        ],
+    )
+
+
+def _print_confusion(score: "Score") -> None:
+    from imgsom.evaluate.classes import confusion_matrix, count_text
+
+    labels, rows, is_whole = confusion_matrix(score.confusion, _MOST_CONFUSED)
+    part = "" if is_whole else f" (the {len(labels)} most confused; --json has all)"
+    say(f"Confusion of {score.extractor}: queries by their first result's label{part}")
+    # Numbered, as names would make the columns too wide.
+    numbers = [f"#{number}" for number in range(1, len(labels) + 1)]
+    print_table(
+        ("", "label", *numbers, *([] if is_whole else ["others"])),
+        [
+            (number, label, *(count_text(count) if count else "." for count in row))
+            for number, label, row in zip(numbers, labels, rows, strict=True)
+        ],
+    )
 
 
 def _print_answers(example: "Example", folder: str) -> None:

@@ -38,8 +38,14 @@ def test_the_table_json_and_csv_agree_and_nothing_is_left_behind(compare):
     _, table, _ = compare("photos --query photos/red/1.png")
     assert re.search(r"rgb +1\.000 \(1\.000-1\.000\) +1\.000 .* 0\.200", table)
     assert re.search(r"rank +grey +rgb\n1 .* red[/\\]", table)
-    assert table.endswith("rgb has the highest mAP, clearly above grey.\n")
+    assert re.search(r"label +queries +grey +rgb\n.*green +3 +0\.\d+ +1\.000", table)
+    assert re.search(r"Confusion of rgb.*\n.*\n#1 .*green +3 +\.\n#2 +red +\. +3\n", table)
+    assert table.splitlines()[-1].startswith("rgb has the highest mAP, clearly above grey: by 0.")
     scores = json.loads(compare("photos --json")[1])["extractors"]
+    assert scores[0]["confusion"]["red"] == pytest.approx({"red": 6 / 5, GREEN: 9 / 5})
+    assert scores[1]["by_class"]["red"] == pytest.approx(
+        {"queries": 3, "map": 1, "p_at_1": 1, "p_at_10": 0.2}
+    )
     rows = list(csv.DictReader(compare("photos --csv")[1].splitlines()))
     for found in (scores, rows):
         assert {one["extractor"]: float(one["p_at_1"]) for one in found} == {
@@ -56,7 +62,7 @@ def test_a_labels_file_or_edited_copies_replace_the_subfolders(compare):
     result = json.loads(out)
     assert (result["method"], result["extractors"][1]["p_at_1"]) == ("labels file", 0)
     assert "without a label: 2" in err
-    assert "24 edited copies" in compare("photos --edited-copies")[1]
+    assert "16 edited copies" in compare("photos --edited-copies --queries 16")[1]
 
 
 @pytest.mark.parametrize("options", ["--query photos/red/1.png", "--edited-copies --queries 8"])
@@ -69,6 +75,7 @@ def test_the_report_is_one_page_in_which_names_stay_text(compare, options):
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.feed(page)
     assert [tag for tag, _ in tags if tag in ("polyline", "img")] == ["polyline"] * 2 + ["img"] * 2
+    assert [tag for tag, _ in tags].count("details") == (0 if "edited" in options else 2)
     links = [found[name] for _, found in tags for name in ("src", "href") if name in found]
     assert all(link.startswith("data:") for link in links)
     assert not re.findall(r"url\((?!data:)|<b>green", page)
