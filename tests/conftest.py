@@ -27,10 +27,17 @@ def shared_data():
 
 
 @pytest.fixture(autouse=True)
-def _keep_out_of_the_users_library(monkeypatch, tmp_path, request):
+def _keep_out_of_the_users_library(monkeypatch, tmp_path):
     monkeypatch.setenv("IMGSOM_LIBRARY", str(tmp_path / "default-library"))
-    if request.path.name != "test_real_models.py":
-        monkeypatch.setenv("IMGSOM_MODELS", str(tmp_path / "default-models"))
-        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "default-hub"))
-        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.delenv("IMGSOM_TOKEN", raising=False)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_models(tmp_path_factory):
+    """Where models would go. No test or server finds the user's, or downloads one."""
+    folder = tmp_path_factory.mktemp("caches") / "models"
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setenv("IMGSOM_MODELS", str(folder))
+        monkeypatch.setenv("HF_HUB_CACHE", str(folder.with_name("hub")))
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+        yield folder

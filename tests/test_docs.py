@@ -44,7 +44,7 @@ def reference():
 def test_the_command_reference_names_every_option():
     """To write it again: python -m tests.test_docs"""
     page = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
-    sections = dict(re.findall(r"## imgsom ([a-z ]+)\n(.*?)```\n\n?(?=##|\Z)", page, re.DOTALL))
+    sections = dict(re.findall(r"## imgsom ([a-z -]+)\n(.*?)```\n\n?(?=##|\Z)", page, re.DOTALL))
     top = typer.main.get_command(app)
     assert list(sections) == [" ".join(names) for names in command_names(top)]
     for name, text in sections.items():

@@ -26,6 +26,8 @@ class Extractor:
     version: int = 1
     #: Run in the coordinating process on many pictures at once, not in the decoding workers.
     batched: bool = False
+    #: Batched, but so slow that a cluster's workers, or ones in the background, each load it.
+    travels: bool = False
     #: What it downloads on first use. Whoever needs the user's consent asks `model.ready` first.
     model: "Model | None" = None
     #: A quicker, rougher extractor whose vectors can stand in for this one's until they are made.

@@ -46,7 +46,7 @@ def _convert(sources: Mapping[str, Path], folder: Path) -> Sequence[Callable[[],
 class _ImageTower(Extractor):
     """The whole picture, squeezed to one patch for each of `rows` and `columns` of the grid."""
 
-    batched = True
+    batched = travels = True
     model: Model = Model("siglip", 1, _FILES, 1_000_000_000, _convert)
     rows: Sequence[int] = range(_GRID)
     columns: Sequence[int] = range(_GRID)

@@ -17,7 +17,7 @@ from imgsom.images import Picture, render
 from imgsom.library import overview
 from imgsom.library.datasets import copying, export, sampling
 from imgsom.library.duplicates import decisions, groups, scenes, series, set_aside, verdicts
-from imgsom.library.duplicates.decisions import Chosen, Plan
+from imgsom.library.duplicates.decisions import Plan
 from imgsom.library.duplicates.folders import find_leaks, find_overlaps
 from imgsom.library.duplicates.redundant import Redundant, find_redundant
 from imgsom.library.duplicates.review import Kind, Review, Status
@@ -63,13 +63,14 @@ from imgsom.library.search.words import ByWords, checked_words
 from imgsom.library.storage import annotations
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids
-from imgsom.library.storage.extractors import Chosen as ChosenExtractor
+from imgsom.library.storage.extractors import Chosen
 from imgsom.library.storage.layout import BusyError
 from imgsom.library.storage.originals import is_in_reach
 from imgsom.library.storage.photo_query import Passing
 from imgsom.library.workers.pools import Pools
 
 Result = TypeVar("Result")
+Several = Named | Iterable[Named]
 
 
 class Library:
@@ -130,7 +131,7 @@ class Library:
         self,
         folders: Folder | Iterable[Folder] = (),
         *,
-        extractor: ChosenExtractor = None,
+        extractor: Chosen = None,
         exclude: Sequence[str] | None = None,
         follow_links: bool | None = None,
         download: bool = False,
@@ -198,7 +199,7 @@ class Library:
     def index_uploads(self) -> IndexReport:
         return self.index(self.uploads)
 
-    def refresh(self, extractor: ChosenExtractor = None) -> None:
+    def refresh(self, extractor: Chosen = None) -> None:
         """During a long index, put what has been read so far on the map. Never waits."""
         with suppress(BusyError):
             self._maps.update(self.extractor(extractor), wait=False)
@@ -264,7 +265,7 @@ class Library:
         """Likewise, for the photo's own file."""
         return is_in_reach(photo)
 
-    def copy(self, photos: Named | Iterable[Named], folder: Folder) -> list[tuple[str, str]]:
+    def copy(self, photos: Several, folder: Folder) -> list[tuple[str, str]]:
         """Copy originals into a folder. Returns the path and reason of those out of reach."""
         return copying.copy_photos(self._context, ids_of(self._context, photos), folder)
 
@@ -293,11 +294,11 @@ class Library:
 
     # Tags
 
-    def tag(self, ids: Named | Iterable[Named], name: str) -> None:
+    def tag(self, ids: Several, name: str) -> None:
         """Tag photos, given by id or path; a folder stands for all in it. Twins share tags."""
         annotations.tag(self._catalogue.database, ids_of(self._context, ids), name)
 
-    def untag(self, ids: Named | Iterable[Named] | None, name: str) -> None:
+    def untag(self, ids: Several | None, name: str) -> None:
         """With None, the tag comes off everything."""
         chosen = None if ids is None else ids_of(self._context, ids)
         annotations.untag(self._catalogue.database, chosen, name)
@@ -312,7 +313,7 @@ class Library:
         self,
         path: Source,
         k: int = 10,
-        extractor: ChosenExtractor = None,
+        extractor: Chosen = None,
         rings: int | None = None,
         exact: bool = False,
         *,
@@ -335,7 +336,7 @@ class Library:
         more: Source | Iterable[Source] = (),
         less: Source | Iterable[Source] = (),
         structure: float | None = None,
-        extractor: ChosenExtractor = None,
+        extractor: Chosen = None,
         rings: int | None = None,
         exact: bool = False,
         where: Filter | None = None,
@@ -362,7 +363,7 @@ class Library:
         colours: str | Iterable[Colour],
         k: int = 10,
         *,
-        extractor: ChosenExtractor = None,
+        extractor: Chosen = None,
         where: Filter | None = None,
     ) -> list[Match]:
         """The photos made of one to five colours, such as `["#d22:60", "teal"]`.
@@ -377,7 +378,7 @@ class Library:
         sketch: Canvas,
         k: int = 10,
         *,
-        extractor: ChosenExtractor = None,
+        extractor: Chosen = None,
         where: Filter | None = None,
     ) -> list[Match]:
         """The photos laid out like a rough painting, whose transparent parts may be anything.
@@ -394,7 +395,7 @@ class Library:
         *,
         more: Source | Iterable[Source] = (),
         less: Source | Iterable[Source] = (),
-        extractor: ChosenExtractor = None,
+        extractor: Chosen = None,
         where: Filter | None = None,
     ) -> list[Match]:
         """The photos that the words describe, among those that `described` counts.
@@ -428,11 +429,11 @@ class Library:
         """Whether photos have been described for `find_text`, so that new ones are to follow."""
         return self._describer.has_begun()
 
-    def described(self, extractor: ChosenExtractor = None) -> Described:
+    def described(self, extractor: Chosen = None) -> Described:
         """How many photos `find_text` covers. Builds nothing."""
         return self._describer.described(self._for_words(extractor))
 
-    def _for_words(self, extractor: ChosenExtractor) -> Extractor:
+    def _for_words(self, extractor: Chosen) -> Extractor:
         """Any map of all the photos will do, so none is built if there is one."""
         mapped = self.mapped()
         if extractor is None and DEFAULT_EXTRACTOR not in mapped and "siglip" in mapped:
@@ -449,36 +450,34 @@ class Library:
         """As the library stores it, or would."""
         return self.query(source).picture(self._context)
 
-    def vector(self, source: Source, extractor: ChosenExtractor = None) -> Floats:
+    def vector(self, source: Source, extractor: Chosen = None) -> Floats:
         """As it lies on the map, or would."""
         chosen = self.extractor(extractor)
         return self.query(source).vector(self._context, chosen, self.map(extractor))
 
-    def can_balance(self, extractor: ChosenExtractor = None) -> bool:
+    def can_balance(self, extractor: Chosen = None) -> bool:
         """Whether `find` takes `structure` with this extractor."""
         return has_parts(self.extractor(extractor))
 
-    def prepare_asking(self, extractor: ChosenExtractor = None) -> None:
+    def prepare_asking(self, extractor: Chosen = None) -> None:
         """Do now what the first search by colour, sketch or balance would have to."""
         if (scope := self._scope(extractor)) is not None:
             preparation.prepare(scope)
 
-    def is_prepared(self, extractor: ChosenExtractor = None, asking: bool = False) -> bool:
+    def is_prepared(self, extractor: Chosen = None, asking: bool = False) -> bool:
         """Whether a search has its map and, with `asking`, all that `prepare_asking` makes."""
         chosen = self.extractor(extractor)
         if (photo_map := self._maps.ready(chosen)) is None:
             return not len(self)
         return not asking or preparation.is_prepared(Scope(self._context, chosen, photo_map))
 
-    def _scope(self, extractor: ChosenExtractor) -> Scope | None:
+    def _scope(self, extractor: Chosen) -> Scope | None:
         if (chosen := self.extractor(extractor)).model and self._maps.ready(chosen) is None:
             self._describer.prepare(chosen)
         photo_map = self._maps.get(chosen)
         return None if photo_map is None else Scope(self._context, chosen, photo_map)
 
-    def _rank(
-        self, ask: Ask, k: int, extractor: ChosenExtractor, where: Filter | None
-    ) -> list[Match]:
+    def _rank(self, ask: Ask, k: int, extractor: Chosen, where: Filter | None) -> list[Match]:
         check_k(k)
         scope = self._scope(extractor)
         return [] if scope is None else self._shown(rank(scope, ask, k, where))
@@ -488,7 +487,7 @@ class Library:
 
     # Extractors
 
-    def extractor(self, extractor: ChosenExtractor = None) -> Extractor:
+    def extractor(self, extractor: Chosen = None) -> Extractor:
         """The installed one of this name, the stand-in for added vectors, or your own object."""
         return self._context.extractors.get(extractor)
 
@@ -507,7 +506,7 @@ class Library:
 
     # Maps
 
-    def map(self, extractor: ChosenExtractor = None) -> PhotoMap:
+    def map(self, extractor: Chosen = None) -> PhotoMap:
         """The current map, built on first use. Raises InputError while there are no photos."""
         if (scope := self._scope(extractor)) is None:
             raise no_photos()
@@ -518,7 +517,7 @@ class Library:
         return self._maps.names()
 
     def train(
-        self, extractor: ChosenExtractor = None, *, scheduler: str | None = None, **options: Any
+        self, extractor: Chosen = None, *, scheduler: str | None = None, **options: Any
     ) -> PhotoMap:
         """Train a map afresh with these `SOM` options. Later retraining keeps its grid."""
         chosen = self.extractor(extractor)
@@ -527,7 +526,7 @@ class Library:
         with self._context.pools.executor(scheduler=scheduler) as cluster:
             return self._maps.train(chosen, options, cluster)
 
-    def names(self, extractor: ChosenExtractor = None) -> list[MapName]:
+    def names(self, extractor: Chosen = None) -> list[MapName]:
         """What the areas of a map show, as far as its photos are `described`."""
         return map_names(self._context, self.map(extractor))
 
@@ -609,14 +608,22 @@ class Library:
         return None if scope is None else scenes.find_scenes(self._context, scope.photo_map)
 
     def decide(
-        self, review: Review, status: Status, *, keep: Chosen = None, release: Chosen = None
+        self,
+        review: Review,
+        status: Status,
+        *,
+        keep: Several | None = None,
+        release: Several | None = None,
     ) -> int:
         """Confirm, dismiss or reopen one group that the user has seen. Returns what `undo` takes.
 
-        keep: the id of a photo, or several; by default those of `review.kept`.
+        keep: the id or path of a photo, or several; by default those of `review.kept`.
         release: photos that another group is to stop protecting.
         """
-        return decisions.decide(self._catalogue.database, review, status, keep, release)
+        kept, released = (
+            None if one is None else ids_of(self._context, one) for one in (keep, release)
+        )
+        return decisions.decide(self._catalogue.database, review, status, kept, released)
 
     def plan(self, reviews: Iterable[Review], status: Status, *, keep_edited: bool = False) -> Plan:
         """What confirming, dismissing or reopening them all would do. No series is confirmed.
@@ -677,14 +684,14 @@ class Library:
     # Data sets
 
     def outliers(
-        self, n: int = 20, extractor: ChosenExtractor = None, *, where: Filter | None = None
+        self, n: int = 20, extractor: Chosen = None, *, where: Filter | None = None
     ) -> list[sampling.Outlier]:
         """The `n` pictures that differ most from those around them on the map, the worst first."""
         chosen = self.extractor(extractor)
         return sampling.outliers(self._context, chosen, self.map(extractor), _count(n), where)
 
     def sample(
-        self, n: int, extractor: ChosenExtractor = None, *, where: Filter | None = None
+        self, n: int, extractor: Chosen = None, *, where: Filter | None = None
     ) -> list[sampling.Pick]:
         """`n` different pictures spread over the map, or all if there are fewer."""
         return sampling.sample(self._context, self.map(extractor), _count(n), where)
@@ -696,7 +703,7 @@ class Library:
         vectors: Folder | None = None,
         copy_to: Folder | None = None,
         link_to: Folder | None = None,
-        extractor: ChosenExtractor = None,
+        extractor: Chosen = None,
         where: Filter | None = None,
     ) -> export.Exported:
         """Each photo's cell, region and mosaic place. Nothing that exists is overwritten.

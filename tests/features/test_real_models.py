@@ -27,6 +27,7 @@ TEXTS = ["Dog on a beach", "Füße im Meer", "夜の東京 🌃", "кот, 2 г�
 def _converted_afresh(tmp_path_factory):
     with pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path_factory.mktemp("models")))
+        monkeypatch.delenv("HF_HUB_CACHE"), monkeypatch.delenv("HF_HUB_OFFLINE")
         for extractor in (SIGLIP, DINO):
             monkeypatch.delenv(extractor.model.variable, raising=False)
         yield

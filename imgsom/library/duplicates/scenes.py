@@ -20,14 +20,12 @@ from imgsom.library.duplicates.shots import components, exposures_of, find_shots
 from imgsom.library.results import SAME_SCENE
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids, distinct, runs
-from imgsom.library.storage.kinds import KEYPOINTS, Kind
+from imgsom.library.storage.kinds import KEYPOINTS, SCENES
 from imgsom.library.workers.pool import Lost, run_batches
 from imgsom.som.threads import single_blas_thread
 
 EXTRACTOR = "fusion"
 """Whose distances the weights in `links` are for."""
-SCENES = Kind("scenes", copies.VERSION)
-"""For each content, its inliers with lower ids. At key 0, `Scenes`."""
 _VERSION = 1  # raise it when `links` or `joining` would find other series
 _SHORT_FORM = 128
 _ROWS_AT_ONCE = 4096

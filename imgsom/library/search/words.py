@@ -12,7 +12,7 @@ from imgsom.library.search.word_table import WordTables
 
 MOST_CHARACTERS = 1000
 # Pictures differ several times as much in their likeness to a picture as in that to words.
-_PICTURE_WEIGHT = 0.2
+_PICTURE_WEIGHT = 0.32
 _DISLIKE = 0.5
 
 

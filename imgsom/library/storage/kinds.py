@@ -78,6 +78,8 @@ PREVIEWS = Kind("previews", None, "Making previews", _preview)
 COLOURS = Kind("colours", 1, "Noting colours and layouts", _palette_and_layout)
 KEYPOINTS = Kind("signatures", copies.VERSION, "Preparing to compare photos", _keypoints)
 """One record of the type `copies.KEYPOINTS`."""
+SCENES = Kind("scenes", copies.VERSION)
+"""For each content, its inliers with lower ids. At key 0, the scenes that were found."""
 FOCUS = Kind("focus", 1)
 """How well a shot of a series came out. Made from the original."""
 COMPARISONS = Kind("comparisons", copies.VERSION)
@@ -110,6 +112,6 @@ def vectors_of(extractor: Extractor) -> Kind:
     stage = f"Describing photos with {extractor.name}"
     if extractor.batched:
         return Kind(
-            *named, stage, make_batch=partial(_vectors, extractor), travels=bool(extractor.model)
+            *named, stage, make_batch=partial(_vectors, extractor), travels=extractor.travels
         )
     return Kind(*named, stage, partial(_vector, name=extractor.name))

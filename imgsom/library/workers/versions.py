@@ -18,7 +18,7 @@ def for_the_same_versions(pickled: bytes) -> bytes:
     """
     import cloudpickle
 
-    names = [one.name for one in extractors_in_use() if one.model or not one.batched]
+    names = [one.name for one in extractors_in_use() if one.travels or not one.batched]
 
     def versions() -> dict[str, object]:
         from contextlib import suppress

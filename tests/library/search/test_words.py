@@ -52,10 +52,10 @@ def plainly(library, words):
     return [photos[row].id for row in distances.argsort()], np.sort(distances)
 
 
-def test_nothing_is_downloaded_until_the_model_is_named(library, tmp_path):
+def test_nothing_is_downloaded_until_the_model_is_named(library, no_models):
     with pytest.raises(InputError, match=r"1,505 MB.*index --extractor siglip"):
         library.find_text("a dog")
-    assert not (tmp_path / "default-models").exists()
+    assert not no_models.exists()
     assert not library.is_describing()
 
 
@@ -126,11 +126,13 @@ def test_new_photos_follow_and_forgotten_ones_leave(library, _model, tmp_path, c
     assert library.check() == []
 
 
-def test_a_library_whose_model_is_gone_downloads_nothing_by_itself(library, monkeypatch, tmp_path):
+def test_a_library_whose_model_is_gone_downloads_nothing_by_itself(
+    library, monkeypatch, tmp_path, no_models
+):
     with monkeypatch.context() as patch:
         use_tiny_model(patch, tmp_path / "models")
         library.index(extractor="siglip")
     write(tmp_path / "photos", [40])
     assert library.index().added == 1
     assert library.check(repair=True) == []
-    assert not (tmp_path / "default-models").exists()
+    assert not no_models.exists()

@@ -16,14 +16,14 @@ def words_once(client, is_so):
     raise AssertionError(words)
 
 
-def test_no_reading_request_starts_a_download(client, tmp_path):
+def test_no_reading_request_starts_a_download(client, no_models):
     words = client.get("/api/words").json()
     assert (words["is_on"], words["download_size"]) == (False, 1_505_041_907)
     assert client.get("/api/search/words", params={"words": "a dog"}).status_code == 409
     for name in ("siglip", "dino"):
         assert client.get("/api/images/1/similar", params={"extractor": name}).status_code == 409
         client.get("/api/map", params={"extractor": name})
-    assert not (tmp_path / "default-models").exists()
+    assert not no_models.exists()
 
 
 def test_a_download_can_be_paused_and_tells_why_it_failed(serve, monkeypatch):
