@@ -18,11 +18,12 @@ _FROM_AFAR = 8  # names that are shown however small their areas are
 
 
 def scale_ranges(
-    texts: list[str], middles: Ids, sides: list[int]
+    texts: list[str], middles: Ids, sides: list[int], width: int
 ) -> list[tuple[float, float | None] | None]:
     """For each name, from and up to how many pixels a unit it is shown, or None if never.
 
-    Earlier names have the right of way. `middles` (n, 2) and `sides` are in units.
+    Earlier names have the right of way.
+    `middles` (n, 2), `sides` and the map's `width` are in units.
     """
     words, lengths = np.array(texts), np.array([len(text) for text in texts])
     starts = _SMALLEST_AREA / np.array(sides, float)
@@ -32,16 +33,18 @@ def scale_ranges(
         if len(from_afar) < _FROM_AFAR and text not in from_afar:
             from_afar.add(text)
             starts[at] = 0
+        to_edge = min(middles[at, 1] + 0.5, width - middles[at, 1] - 0.5)
+        starts[at] = max(starts[at], len(text) * _LETTER / 2 / to_edge)
         gaps = np.abs(middles - middles[at])
         # A name gives way only where there are finer ones to take over.
         if ((gaps.max(axis=1) <= sides[at] / 2) & np.less(sides, sides[at])).any():
             ends[at] = _LARGEST_AREA / sides[at]
         down, across = gaps[:at].T
         with np.errstate(divide="ignore"):
-            width = (lengths[:at] + len(text)) * _LETTER / 2 + _GAP
-            clear = np.minimum(width / across, _LINE / down)
-            apart = np.where(words[:at] == text, _BETWEEN_REPEATS / np.hypot(down, across), 0)
-        blocked_until = np.minimum(np.maximum(clear, apart), ends[:at])
+            apart = (lengths[:at] + len(text)) * _LETTER / 2 + _GAP
+            clear = np.minimum(apart / across, _LINE / down)
+            repeat = np.where(words[:at] == text, _BETWEEN_REPEATS / np.hypot(down, across), 0)
+        blocked_until = np.minimum(np.maximum(clear, repeat), ends[:at])
         blocks = starts[:at] < np.minimum(blocked_until, ends[at])
         starts[at] = blocked_until[blocks].max(initial=starts[at])
     return [

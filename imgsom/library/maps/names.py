@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from imgsom.features import Floats, TextExtractor, get_extractor
 from imgsom.library.maps.mosaic import EMPTY, mosaic_of
 from imgsom.library.maps.name_areas import named_areas
 from imgsom.library.maps.name_scales import scale_ranges
+from imgsom.library.maps.name_votes import Votes, name_vectors, votes_of
 from imgsom.library.maps.photo_map import PhotoMap
-from imgsom.library.maps.vocabulary import DECOYS, NAMES, NARROWER
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids
 
@@ -21,8 +20,6 @@ View = Literal["mosaic", "clusters"]
 _MOST_SAMPLED = 16_000
 _TRIES = 12  # slots of a block that are asked for a vector
 _FEWEST_PHOTOS = 20
-_LEAST_SIMILARITY = 0.06
-_MARGIN = 0.015  # a photo fits every name that is this close to its best
 
 
 @dataclass(frozen=True)
@@ -56,39 +53,28 @@ def map_names(context: Context, photo_map: PhotoMap) -> list[MapName]:
     places, vectors = _sample(context, extractor, slots, block)
     if len(places) < _FEWEST_PHOTOS:
         return []
-    fits = fitting(vectors @ name_vectors(extractor).T)
+    votes = votes_of(vectors @ name_vectors(extractor).T)
     grid = photo_map.grid
     columns = grid.shape[-1] if len(grid.shape) > 1 else math.ceil(math.sqrt(grid.size))
+    shape = math.ceil(grid.size / columns), columns
     cells = photo_map.cells_of(slots[places[:, 0], places[:, 1]])
     return [
-        *names_in("mosaic", places // block, fits, block),
-        *names_in("clusters", np.column_stack(np.divmod(cells, columns)), fits),
+        *names_in("mosaic", slots.shape, places, votes, block),
+        *names_in("clusters", shape, np.column_stack(np.divmod(cells, columns)), votes),
     ]
 
 
-def name_vectors(extractor: TextExtractor) -> Floats:
-    """A row for each of NAMES, then of DECOYS."""
-    return extractor.extract_vocabulary([f"a photo of {text}." for text in NAMES + DECOYS])
-
-
-def fitting(similarities: Floats) -> NDArray[np.bool_]:
-    """(photos, NAMES), from the photos' dot products with `name_vectors`."""
-    best = similarities.max(axis=1, keepdims=True)
-    close = similarities[:, : len(NAMES)] >= np.maximum(best - _MARGIN, _LEAST_SIMILARITY)
-    # Only the best name speaks for its headings, or those with many kinds would fit by chance.
-    implied = close & (similarities[:, : len(NAMES)] == best)
-    for broad, narrow in reversed(NARROWER.items()):
-        implied[:, NAMES.index(broad)] |= implied[:, list(map(NAMES.index, narrow))].any(axis=1)
-    return np.asarray(close | implied)
-
-
-def names_in(view: View, places: Ids, fits: NDArray[np.bool_], block: int = 1) -> list[MapName]:
-    """For photos at (n, 2) `places` of a lattice whose points are `block` slots or cells apart."""
-    areas = named_areas(places, fits)
-    texts = [NAMES[area.name] for area in areas]
+def names_in(
+    view: View, shape: tuple[int, ...], places: Ids, votes: Votes, block: int = 1
+) -> list[MapName]:
+    """For photos at (n, 2) `places` in a view of `shape`, pooled in squares of `block`."""
+    # A name lies across several slots, but within its cell.
+    clearance = 5 if view == "mosaic" else 1
+    areas = named_areas(places // block, votes, np.array(shape) // block, clearance)
+    texts = [area.text for area in areas]
     middles = np.array([(area.row, area.column) for area in areas]) * block + block // 2
     sides = [area.side * block for area in areas]
-    ranges = scale_ranges(texts, middles, sides)
+    ranges = scale_ranges(texts, middles, sides, shape[1])
     return [
         MapName(text, view, row, column, side, round(area.share, 2), *scales)
         for text, (row, column), side, area, scales in zip(

@@ -16,12 +16,14 @@ _KINDS = {
     " herons, peacocks, songbirds, hummingbirds",
     "insects": "butterflies, bees, dragonflies, beetles, spiders, caterpillars",
     "reptiles": "lizards, snakes, turtles, crocodiles",
-    "sea life": "fish, coral reefs, dolphins, whales, sharks, jellyfish, starfish, seashells",
+    "sea life": "fish, coral reefs, dolphins, whales, sharks, jellyfish, starfish, seashells,"
+    " sea anemones",
     "plants": "flowers, trees, leaves, cacti, ferns, moss, grass, houseplants, mushrooms",
     "trees": "palm trees, pine trees, blossom, autumn leaves, tree trunks",
     "flowers": "roses, tulips, sunflowers, daisies, daffodils, lilies, orchids, irises, poppies,"
     " dandelions, lavender, pansies, crocuses, snowdrops, bluebells, buttercups, dahlias,"
-    " hydrangeas, water lilies, hibiscus, bouquets, yellow flowers, white flowers, red flowers,"
+    " hydrangeas, water lilies, hibiscus, peonies, carnations, marigolds, primroses, anemones,"
+    " lily of the valley, wildflowers, bouquets, yellow flowers, white flowers, red flowers,"
     " pink flowers, purple flowers",
     "landscapes": "mountains, countryside, forests, deserts, coasts, lakes, rivers, waterfalls,"
     " canyons, caves, rocks, snow, wetlands, savanna",
@@ -38,7 +40,7 @@ _KINDS = {
     "parks": "gardens, playgrounds, ponds, swimming pools, funfairs, campsites",
     "interiors": "kitchens, living rooms, bedrooms, bathrooms, offices, classrooms, restaurants,"
     " shops, museums, libraries, workshops, staircases, corridors, gyms",
-    "vehicles": "cars, buses, trains, boats, aircraft, lorries, motorbikes, bicycles, tractors,"
+    "vehicles": "cars, buses, trains, lorries, motorbikes, bicycles, tractors,"
     " vans, diggers, fire engines",
     "cars": "vintage cars, racing cars, dashboards",
     "buses": "double-decker buses",
@@ -71,23 +73,24 @@ _OTHERS = (
     " tools, machines, bottles, tableware, baskets, candles, clocks, coins, stamps, flags, gifts"
 )
 
-NARROWER = {broad: narrow.split(", ") for broad, narrow in _KINDS.items()}
-"""A photo of one of these is also a photo of their heading. Broader headings come first."""
-NAMES = sorted(set(NARROWER).union(*NARROWER.values(), _OTHERS.split(", ")))
-DECOYS = [
-    "a person",
-    "people",
-    "a face",
-    "a child",
-    "a family",
-    "a crowd",
-    "people at work",
-    "people in costume",
-    "a hand",
-    "a body",
-    "a blur",
-    "darkness",
-    "a plain colour",
-    "noise",
+_UNSHOWN_BUILDINGS = ["churches", "mosques", "temples", "hospitals"]
+_UNSHOWN_PEOPLE = [
+    *("a person", "people", "a face", "a child", "a family", "a crowd", "a hand", "a body"),
+    *("people at work", "people in costume"),
 ]
+
+NARROWER = {broad: narrow.split(", ") for broad, narrow in _KINDS.items()}
+"""A photo of one of these is also a photo of their heading."""
+NAMES = sorted(set(NARROWER).union(*NARROWER.values(), _OTHERS.split(", ")))
+NARROWER["buildings"] += _UNSHOWN_BUILDINGS
+DECOYS = [*_UNSHOWN_PEOPLE, *_UNSHOWN_BUILDINGS, "monkeys", "a blur", "darkness", "a plain colour"]
 """Never shown. They take the votes of photos that would otherwise get the least wrong name."""
+
+
+def with_narrower(name: str) -> list[str]:
+    return [name, *(kind for one in NARROWER.get(name, ()) for kind in with_narrower(one))]
+
+
+PEOPLE = [*_UNSHOWN_PEOPLE, *with_narrower("portraits")]
+ANIMALS = with_narrower("animals")
+"""These keep their distance from photos of PEOPLE."""

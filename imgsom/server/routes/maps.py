@@ -1,6 +1,7 @@
-"""The map: its mosaic in tiles, and its cells."""
+"""The map: its mosaic in tiles, its cells, and the names on both."""
 
 import base64
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated
@@ -9,10 +10,10 @@ import numpy as np
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from imgsom.errors import NotFoundError
-from imgsom.library import Filter, PhotoMap, extractor_named
+from imgsom.library import Filter, Library, MapName, PhotoMap
 from imgsom.server.background.mosaics import Mosaic
 from imgsom.server.cards import Card, cards, url
-from imgsom.server.http.lanes import DRAWING, ORIGINALS, SEARCHES
+from imgsom.server.http.lanes import DRAWING, ORIGINALS, SEARCHES, Lane
 from imgsom.server.http.replies import JPEG, LATER, Json, jpeg
 from imgsom.server.routes.parameters import ExtractorName, Offset, Version, Where
 from imgsom.server.service import Served, Service
@@ -22,6 +23,8 @@ from imgsom.som import regions, u_matrix
 router = APIRouter(prefix="/api/map", tags=["map"])
 
 _MOST_CELLS = 10_000
+# One at a time, so that a second request finds the first one's names in the cache.
+_NAMING = Lane("naming", 1)
 Position = Annotated[int, Path(ge=0, le=1 << 30)]
 
 
@@ -67,10 +70,18 @@ class Mask:
     """In base64: a bit for each slot in row order, the highest of a byte first; 1 passes."""
 
 
+@dataclass(frozen=True)
+class Names:
+    version: str | None
+    names: list[MapName]
+    final: bool
+    """False, with no names, while the mosaic is behind the map."""
+
+
 @router.get("", response_model=MapState)
 def state(service: Served, extractor: ExtractorName = None) -> Json:
     """The newest mosaic that is ready. Never waits long: ask again until it is `final`."""
-    name = extractor_named(extractor).name
+    name = service.library.extractor(extractor).name
     busy = service.jobs.busy
     # A first index publishes its own map, once it has enough photos to be worth a look.
     if not len(service.library) or (busy and not service.library.mapped()):
@@ -163,8 +174,32 @@ def _cells(service: Service, extractor: str | None, where: Filter, page: slice) 
     return Json(Cells(photo_map.version, list(grid.shape), grid.topology, grid.size, found))
 
 
+@router.get("/names", response_model=Names)
+@_NAMING
+def names(service: Served, extractor: ExtractorName = None) -> Json:
+    """What the areas of the mosaic and the clusters show, as far as photos are described."""
+    name = service.library.extractor(extractor).name
+    described = service.library.described()
+    if not described.coarse:
+        return Json(Names(None, [], final=True))
+    shown = service.mosaics.latest(name)
+    if not shown.mosaic or shown.mosaic.version != service.library.map(name).version:
+        return Json(Names(None, [], final=shown.error is not None))
+    # Names are chosen again with about every fifth more photos, and with the last.
+    coverage = tuple(
+        math.inf if count >= described.photos else math.floor(4 * math.log2(count or 0.5))
+        for count in (described.coarse, described.final)
+    )
+    return Json(_names(service.library, name, shown.mosaic.version, coverage))
+
+
+@lru_cache(maxsize=4)
+def _names(library: Library, extractor: str, version: str, coverage: tuple[float, ...]) -> Names:
+    return Names(version, library.names(extractor), final=True)
+
+
 def arranged(service: Service, extractor: str | None, version: str | None) -> Mosaic:
-    name = extractor_named(extractor).name
+    name = service.library.extractor(extractor).name
     mosaic = service.mosaics.kept(name, version)
     if mosaic is None and len(service.library):
         mosaic = service.mosaics.latest(name).mosaic

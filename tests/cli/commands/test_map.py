@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from imgsom import SOM
+from imgsom import SOM, Library
 from imgsom.cli import main
 from imgsom.library.maps.poster import u_matrix_poster
+from tests.library.maps.subjects import describe, use_axes
+from tests.serving import write_families
 from tests.som.swatches import COLOURS, swatch_library
 
 
@@ -58,3 +60,26 @@ def test_the_u_matrix_is_dark_along_a_border(sides, topology):
     row = poster[len(poster) // 2 - 3].mean(axis=1)
     assert 160 <= len(row) <= 170
     assert row[len(row) // 2 + 3] < 100 < 200 < min(row[25], row[-25])
+
+
+def test_names_say_what_they_need(library, tmp_path, capsys):
+    assert draw(library, tmp_path / "poster.png", "--names") == 1
+    assert "imgsom index --extractor siglip" in capsys.readouterr().err
+    assert draw(library, tmp_path / "poster.png", "--names", "--view", "u-matrix") == 1
+    assert "mosaic only" in capsys.readouterr().err
+
+
+def test_names_are_written_on_their_slots(tmp_path, monkeypatch):
+    use_axes(monkeypatch)
+    folder, posters = str(tmp_path / "library"), []
+    with Library(folder, workers=1) as library:
+        library.index(write_families(tmp_path / "photos"))
+        describe(library, library.photos())
+        names, slots = library.names(), library.mosaic(library.map())
+    for options in ([], ["--names"]):
+        assert draw(folder, tmp_path / "a.png", "--size", str(100 * slots.shape[1]), *options) == 0
+        posters.append(np.asarray(Image.open(tmp_path / "a.png")))
+    changed = np.argwhere((posters[0] != posters[1]).any(axis=2)) // 100
+    shown = {(n.row, n.column) for n in names if n.view == "mosaic" and n.is_shown(100)}
+    assert shown
+    assert set(map(tuple, changed.tolist())) == shown

@@ -3,7 +3,7 @@
 import { ARROWS, byId, element, mark, setStyles } from "../shared/dom.js";
 import { counted, number } from "../shared/format.js";
 import { opening, routed } from "../shared/route.js";
-import { state, watch } from "../shared/store.js";
+import { state, update, watch } from "../shared/store.js";
 
 // Beyond this many cells, photos would be too small to tell apart, and each region shows one.
 const MOST_PICTURED_IN_REGIONS = 900;
@@ -19,7 +19,7 @@ export function mountCells() {
       for (const { target, isIntersecting } of changes)
         mark(target, "src", isIntersecting && target.dataset.src);
     },
-    { root: grid.parentElement, rootMargin: "100px" },
+    { root: grid.closest(".cells-scroll"), rootMargin: "100px" },
   );
 
   function show(map, view) {
@@ -33,7 +33,7 @@ export function mountCells() {
     // A line is folded into a square, and the layers of a cube lie below each other.
     columns = map.shape.length > 1 ? map.shape.at(-1) : Math.ceil(Math.sqrt(map.total));
     const rows = Math.ceil(map.cells.length / columns);
-    setStyles(grid, {
+    setStyles(grid.parentElement, {
       "--columns": columns,
       "--rows": rows,
       "--shift": map.topology === "hex" ? 0.5 : 0,
@@ -43,6 +43,7 @@ export function mountCells() {
     grid.replaceChildren(...cellElements(map, columns, isPictured));
     for (const image of grid.querySelectorAll("img")) inView.observe(image);
     markCells(state);
+    update({ cellsDrawn: { version: map.version, rows } });
     grid.children[focused]?.focus({ preventScroll: true });
   }
 

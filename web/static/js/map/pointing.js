@@ -79,7 +79,8 @@ function mountHover(map, photoIn) {
   surface.addEventListener("pointermove", (event) => {
     if (event.pointerType === "touch" || event.buttons) return;
     pointer = map.mouseEventToContainerPoint(event);
-    const slot = slotAt(map.containerPointToLatLng(pointer));
+    const isOnName = event.target.matches(".map-name");
+    const slot = isOnName ? null : slotAt(map.containerPointToLatLng(pointer));
     if (slot === hovered) return placeHover();
     leave();
     hovered = slot;

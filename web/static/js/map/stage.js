@@ -17,6 +17,7 @@ import { mountCells } from "./cells.js";
 import { mountHighlight } from "./highlight.js";
 import { mountMarks } from "./marks.js";
 import { mountMosaic } from "./mosaic.js";
+import { mountNames } from "./names.js";
 import { mountPointing } from "./pointing.js";
 
 const CELL_VIEWS = ["clusters", "regions", "u-matrix"];
@@ -36,6 +37,7 @@ export function mountStage() {
   mountHighlight(map);
   mountMarks(map);
   mountPointing(map);
+  mountNames(map, (now) => isMapOpen(now) && viewOf(now.address));
 
   const showCells = mountCells();
   live(
