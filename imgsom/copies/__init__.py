@@ -14,7 +14,7 @@ from imgsom.copies.edits import Edit, Verdict
 from imgsom.copies.frames import Placement
 from imgsom.copies.groups import Judge, Question, Traits, find_groups
 from imgsom.copies.keypoints import KEYPOINTS, Keypoints, describe
-from imgsom.copies.overlay import Flaws
+from imgsom.copies.overlay import FileFacts
 from imgsom.copies.shots import Shot
 from imgsom.copies.verify import SMALLEST_CROP, locate, verify
 from imgsom.images import Picture
@@ -28,7 +28,7 @@ __all__ = [
     "VERSION",
     "Candidates",
     "Edit",
-    "Flaws",
+    "FileFacts",
     "Judge",
     "Keypoints",
     "Placement",

@@ -36,17 +36,20 @@ _ALIASING_BLUR_FACTOR = 1.6
 _SECOND_LOOK_BLUR_FACTOR = 2.4
 _RAGGED_EDGE = 41  # pixels around what a truncated file lacks
 _RIM = 2.6
+_MAX_DRIFT = 0.09
 
 
-class Flaws(NamedTuple):
-    """Of two pictures that are known to show their files imperfectly."""
+class FileFacts(NamedTuple):
+    """What is known of two files, and does not show in their pictures."""
 
     truncated: int | None = None
     """Which of them, 0 or 1, is grey where its file ends early."""
     has_thumbnail: bool = False
     """One came from a file's embedded thumbnail, which may have been shrunk crudely."""
+    have_one_grid: bool = False
+    """They have one size and format, so nothing but a moving camera can have shifted them."""
 
-    def swapped(self) -> "Flaws":
+    def swapped(self) -> "FileFacts":
         return self if self.truncated is None else self._replace(truncated=1 - self.truncated)
 
 
@@ -55,14 +58,14 @@ def lay_over(
     inner: Picture,
     guess: Placement,
     part: Placement,
-    flaws: Flaws,
+    facts: FileFacts,
     *,
     reframed: bool,
 ) -> Verdict | None:
     """Whether `outer` shows that `part` of `inner`, within a few pixels of `guess`."""
-    if flaws.truncated == 0:
+    if facts.truncated == 0:
         inner = _cut_like(inner, outer)
-    elif flaws.truncated == 1:
+    elif facts.truncated == 1:
         outer = _cut_like(outer, inner)
     share = float(area(part))
     if share < 1:
@@ -72,15 +75,26 @@ def lay_over(
         guess, part = guess @ np.linalg.inv(part) @ tight, tight
     verdict = _lay_over(outer, inner, guess, 1, reframed)
     # Thumbnails, and the inputs of neural networks, are often made by dropping pixels.
-    may_alias = flaws.has_thumbnail or (
+    may_alias = facts.has_thumbnail or (
         not reframed and size_of(outer).max() != size_of(inner).max()
     )
     if may_alias and (verdict is None or verdict.is_overlaid):
         softer = _lay_over(outer, inner, guess, _SECOND_LOOK_BLUR_FACTOR, reframed)
         verdict = softer if softer and not softer.is_overlaid else verdict
+    if verdict and facts.have_one_grid and _has_drifted(outer, inner, verdict.placement):
+        return None
     return verdict and verdict._replace(
         placement=verdict.placement @ np.linalg.inv(part), shares=(1, share * verdict.shares[1])
     )
+
+
+def _has_drifted(outer: Picture, inner: Picture, placement: Placement) -> bool:
+    """By less than a pixel of these pictures, which is many of a camera's."""
+    if outer.shape != inner.shape or np.abs(placement - WHOLE).max() > 2 * _WHOLE_FRAME_TOLERANCE:
+        return False
+    a, b = (cv2.blur(cv2.cvtColor(one, cv2.COLOR_RGB2GRAY), (3, 3)) for one in (outer, inner))
+    exact = align(a, b, WHOLE)
+    return exact is not None and np.hypot(*exact[:2, 2] * size_of(outer) / 2) > _MAX_DRIFT
 
 
 def _cut_like(whole: Picture, truncated: Picture) -> Picture:
@@ -162,7 +176,8 @@ def _empty_corners(inner: Picture, placement: Placement) -> Plane | None:
     core = cv2.erode(outside, np.ones((3, 3), np.uint8))
     near, tilt = cv2.dilate(outside, np.ones((7, 7), np.uint8)), np.abs(placement[:2, :2]).min()
     # Straightening turns a photo about its middle. A hand that rolls a little also shifts.
-    if tilt < min(_SURE_TILT, max(_MIN_TILT, np.abs(placement[:2, 2]).max())):
+    shift = np.abs(placement[:2, 2]).max()
+    if tilt < min(_SURE_TILT, max(_MIN_TILT, shift)):
         return None
     if cv2.countNonZero(core) < _MIN_FILL_PIXELS:
         return near if tilt > _SURE_TILT / 2 else None
@@ -173,7 +188,7 @@ def _empty_corners(inner: Picture, placement: Placement) -> Plane | None:
     # A white sky or a black night sticks out evenly too, but goes on inside.
     beside = inner[near > cv2.dilate(outside, np.ones((3, 3), np.uint8))]
     is_set_off = np.mean(np.abs(beside - colour).max(axis=1) > _MIN_FILL_STEP) > _MIN_SET_OFF_SHARE
-    return near if is_set_off or tilt > _SURE_TILT else None
+    return near if is_set_off or (tilt > _SURE_TILT and shift < _WHOLE_FRAME_TOLERANCE) else None
 
 
 def _is_plain(picture: Picture) -> bool:

@@ -11,7 +11,7 @@ from imgsom.copies.frames import WHOLE, Placement, area, distortion, of_box, ove
 from imgsom.copies.keypoints import Keypoints
 from imgsom.copies.margins import is_wrapped, is_written_around
 from imgsom.copies.matching import likely_placements
-from imgsom.copies.overlay import Flaws, lay_over
+from imgsom.copies.overlay import FileFacts, lay_over
 from imgsom.images import Picture
 
 SMALLEST_CROP = 0.33
@@ -26,7 +26,7 @@ _MIN_UNFRAMED, _MIN_UNZOOMED = 0.985, 0.95
 _MAX_CORNERS = 0.2
 # A photo takes little of a phone's tall screen, and its edges there may not show.
 _MIN_SCREEN_ASPECT, _SCREEN_LENIENCE = 1.7, 0.55
-_FLAWLESS = Flaws()
+_NO_FACTS = FileFacts()
 
 
 class _Side(NamedTuple):
@@ -52,14 +52,14 @@ def verify(
     pictures: tuple[Picture, Picture],
     keypoints: Keypoints,
     guesses: list[Placement],
-    flaws: Flaws = _FLAWLESS,
+    facts: FileFacts = _NO_FACTS,
     *,
     smallest: float = SMALLEST_CROP,
 ) -> Verdict | None:
     """Of two pictures, with their two records of `keypoints` and what `locate` gave for those."""
     is_written = list(map(is_written_around, pictures, keypoints["box"].tolist()))
     # What two pictures say around the same photo is part of them, as with two captions.
-    is_whole = all(is_written) or flaws.truncated is not None
+    is_whole = all(is_written) or facts.truncated is not None
     boxes = np.array([WHOLE, WHOLE]) if is_whole else of_box(keypoints)
     sides = list(map(_Side, pictures, keypoints["size"], boxes, is_written))
     overlaid = None
@@ -71,7 +71,7 @@ def verify(
                 inner.picture,
                 placement,
                 part,
-                flaws.swapped() if is_swapped else flaws,
+                facts.swapped() if is_swapped else facts,
                 reframed=bool(area(placement) < _MIN_UNZOOMED * area(outer.box)),
             )
             if verdict is not None:

@@ -38,7 +38,7 @@ _unpack_again = lru_cache(1)(unpack)
 
 class _Hints(NamedTuple):
     turn: int
-    flaws: copies.Flaws
+    facts: copies.FileFacts
 
 
 class _Likely(NamedTuple):
@@ -47,7 +47,7 @@ class _Likely(NamedTuple):
     key: int
     keypoints: copies.Keypoints
     guesses: list[copies.Placement]
-    flaws: copies.Flaws
+    facts: copies.FileFacts
 
 
 def copy_groups(context: Context) -> list[dict[int, copies.Traits]]:
@@ -72,22 +72,23 @@ def _search(context: Context) -> tuple[list[dict[int, copies.Traits]], bool]:
     # Likely originals first. A RAW file is the companion of its JPEG, so it is nobody's copy.
     # Nor is an animation or a document, of which only the first frame is known.
     rows = context.catalogue.database.rows(
-        f"SELECT content, format, {', '.join(copies.Shot._fields)} FROM files"
+        f"SELECT content, format, width, height, {', '.join(copies.Shot._fields)} FROM files"
         " JOIN contents ON content = contents.id"
         f" WHERE state < {MISSING} AND format != 'RAW' AND frames = 1 GROUP BY content"
         " ORDER BY truncated, width * height DESC, taken IS NULL, min(mtime), hash"
     )
     ids = [content for content, *_ in rows]
-    contents, shots = np.array(ids, np.int64), [copies.Shot(*row[2:]) for row in rows]
+    contents, shots = np.array(ids, np.int64), [copies.Shot(*row[4:]) for row in rows]
     lost = context.derived.ensure(KEYPOINTS, contents)
 
-    def flaws(*pair: int) -> copies.Flaws:
+    def facts(*pair: int) -> copies.FileFacts:
         cut = [side for side, row in enumerate(pair) if shots[row].truncated]
         has_thumbnail = [rows[row][1] for row in pair].count("HEIF") == 1
-        return copies.Flaws(cut[0] if len(cut) == 1 else None, has_thumbnail)
+        have_one_grid = rows[pair[0]][1:4] == rows[pair[1]][1:4]
+        return copies.FileFacts(cut[0] if len(cut) == 1 else None, has_thumbnail, have_one_grid)
 
     def judge(questions: list[copies.Question]) -> list[copies.Verdict | None]:
-        hints = {ids[a] * PAIR_BASE + ids[b]: _Hints(turn, flaws(a, b)) for a, b, turn in questions}
+        hints = {ids[a] * PAIR_BASE + ids[b]: _Hints(turn, facts(a, b)) for a, b, turn in questions}
         return _verdicts(context, hints)
 
     groups = copies.find_groups(_propose(context, contents), judge, shots)
@@ -172,7 +173,7 @@ def _contents(keys: Ids) -> Ids:
 def _locate(pairs: tuple[Ids, copies.Keypoints, list[_Hints]]) -> list[_Likely]:
     keys, keypoints, hints = pairs
     located = copies.locate(keypoints, np.array([one.turn for one in hints]))
-    likely = map(_Likely, keys.tolist(), keypoints, located, (one.flaws for one in hints))
+    likely = map(_Likely, keys.tolist(), keypoints, located, (one.facts for one in hints))
     return [one for one in likely if one.guesses]
 
 
@@ -181,7 +182,7 @@ def _verify(item: tuple[_Likely, bytes | None, bytes | None]) -> bytes | None:
     if first is None or second is None:
         return None
     pictures = _unpack_again(first), unpack(second)
-    return _packed(copies.verify(pictures, pair.keypoints, pair.guesses, pair.flaws))
+    return _packed(copies.verify(pictures, pair.keypoints, pair.guesses, pair.facts))
 
 
 def _packed(verdict: copies.Verdict | None) -> bytes:

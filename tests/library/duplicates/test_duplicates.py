@@ -11,6 +11,7 @@ from imgsom import load_image
 from imgsom.errors import InputError, NotFoundError
 from imgsom.library import Group
 from imgsom.library.duplicates import edited, redundant
+from tests.copies.scenes import photo
 from tests.systems import CAN_LINK, WINDOWS, allowed, needs_links
 
 
@@ -309,3 +310,11 @@ def test_piping_the_list_into_rm_spares_the_keeper(shelf, pipeline, left):
     subprocess.run(["sh", "-c", pipeline, "sh", *command], cwd=shelf.root, check=True)
     assert os.path.exists(kept)
     assert len(os.listdir(shelf.root)) == left
+
+
+def test_undated_frames_that_a_few_camera_pixels_part_are_not_copies(shelf):
+    scene = photo("coffee").resize((2000, 1335), Image.Resampling.BICUBIC)
+    for name, shift, quality in (("a", 0, 90), ("b", 0, 40), ("c", 2, 90)):
+        scene.crop((shift, 0, 1990 + shift, 1330)).save(shelf.path(f"{name}.jpg"), quality=quality)
+    [group] = shelf.index().duplicates()
+    assert sorted(group.paths) == [shelf.path("a.jpg"), shelf.path("b.jpg")]
