@@ -20,6 +20,7 @@ SUITE = {
     "duplicates_keeper": [],
     "duplicates_speed": [],
     "sources": [],
+    "answering": [],
     "review": [],
     "series": [],
     "words": ["speed"],
