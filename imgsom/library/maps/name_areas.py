@@ -12,6 +12,7 @@ from imgsom.library.storage.database import Ids
 
 _SIDES = (127, 87, 59, 41, 29, 19, 13, 9, 7, 5, 3, 1)
 _FEWEST_FITTING = 5
+_FEWEST_AT_ONE_POINT = 8  # with no neighbours to bear them out
 _LEAST_SHARE = 0.65
 _LEAST_LIFT = 1.25  # of a name's share in an area over its share in the whole
 _MOST_PEOPLE_AMONG_ANIMALS = 0.1
@@ -55,7 +56,8 @@ def named_areas(places: Ids, votes: Votes, shape: Ids, clearance: int) -> list[A
             # one more photo against it makes the better attested of two pure areas win.
             score = count / (totals[side][at] + 1) * np.log(share / overall[name])
             # An area that is mostly empty or undescribed is not of its size.
-            is_filled = count >= max(_FEWEST_FITTING, np.median(totals[side]) / 2)
+            fewest = _FEWEST_AT_ONE_POINT if side == 1 else _FEWEST_FITTING
+            is_filled = count >= max(fewest, np.median(totals[side]) / 2)
             wins = is_filled & (share >= least) & (score > scores[level][at])
             if NAMES[name] in ANIMALS:
                 wins &= people.within(min(side, clearance), at) == 0

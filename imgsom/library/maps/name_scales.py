@@ -13,12 +13,14 @@ _GAP = 44  # beside a name, with its padding
 _LINE = 56
 _BETWEEN_REPEATS = 480
 _SMALLEST_AREA = 120
+_SMALLEST_CELL = 48
+_BESIDE_CELLS = 20  # their padding, and what the smallest is wider than high
 _LARGEST_AREA = 800
 _FROM_AFAR = 8  # names that are shown however small their areas are
 
 
 def scale_ranges(
-    texts: list[str], middles: Ids, sides: list[int], width: int
+    texts: list[str], middles: Ids, sides: list[int], width: int, *, zooms: bool
 ) -> list[tuple[float, float | None] | None]:
     """For each name, from and up to how many pixels a unit it is shown, or None if never.
 
@@ -26,7 +28,9 @@ def scale_ranges(
     `middles` (n, 2), `sides` and the map's `width` are in units.
     """
     words, lengths = np.array(texts), np.array([len(text) for text in texts])
-    starts = _SMALLEST_AREA / np.array(sides, float)
+    # In a view that cannot be zoomed, what is not shown at once never is.
+    smallest, margin = (_SMALLEST_AREA, 0) if zooms else (_SMALLEST_CELL, _BESIDE_CELLS)
+    starts = smallest / np.array(sides, float)
     ends = np.full(len(texts), np.inf)
     from_afar: set[str] = set()
     for at, text in enumerate(texts):
@@ -34,7 +38,7 @@ def scale_ranges(
             from_afar.add(text)
             starts[at] = 0
         to_edge = min(middles[at, 1] + 0.5, width - middles[at, 1] - 0.5)
-        starts[at] = max(starts[at], len(text) * _LETTER / 2 / to_edge)
+        starts[at] = max(starts[at], (len(text) * _LETTER / 2 - margin) / to_edge)
         gaps = np.abs(middles - middles[at])
         # A name gives way only where there are finer ones to take over.
         if ((gaps.max(axis=1) <= sides[at] / 2) & np.less(sides, sides[at])).any():

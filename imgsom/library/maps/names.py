@@ -74,7 +74,7 @@ def names_in(
     texts = [area.text for area in areas]
     middles = np.array([(area.row, area.column) for area in areas]) * block + block // 2
     sides = [area.side * block for area in areas]
-    ranges = scale_ranges(texts, middles, sides, shape[1])
+    ranges = scale_ranges(texts, middles, sides, shape[1], zooms=view == "mosaic")
     return [
         MapName(text, view, row, column, side, round(area.share, 2), *scales)
         for text, (row, column), side, area, scales in zip(
