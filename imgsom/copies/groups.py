@@ -24,8 +24,8 @@ _LINKING_ROUNDS = 4
 _GROUPING_ROUNDS = 3
 # Photos whose area is within this share of the largest count as uncropped.
 _MIN_UNCROPPED_AREA = 0.985
-# The edge of a margin is known only to a pixel or so.
-_MARGIN_DOUBT = 1.08
+# The edge of a margin is known only to a pixel or so, which matters more the less it leaves.
+_MARGIN_DOUBT = 0.1
 # Two pictures that were each rejected this often, or once in a crowd, are compared no further.
 _MAX_REJECTIONS = 3
 
@@ -97,7 +97,7 @@ class _Findings:
     def photo_area(self, one: int, placement: Placement) -> tuple[float, float]:
         """The least and the most that it may be, margins aside."""
         share = self.shares[one]
-        photo, doubt = float(area(placement)) * share, _MARGIN_DOUBT if share < 1 else 1
+        photo, doubt = float(area(placement)) * share, 1 + _MARGIN_DOUBT * (1 - share) ** 0.75
         return photo / doubt, photo * doubt
 
     def traits(self, star: _Star, one: int) -> Traits:

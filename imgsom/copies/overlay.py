@@ -44,8 +44,8 @@ class FileFacts(NamedTuple):
 
     truncated: int | None = None
     """Which of them, 0 or 1, is grey where its file ends early."""
-    has_thumbnail: bool = False
-    """One came from a file's embedded thumbnail, which may have been shrunk crudely."""
+    is_crude: bool = False
+    """One has a palette, or came from an embedded thumbnail that may have been shrunk crudely."""
     have_one_grid: bool = False
     """They have one size and format, so nothing but a moving camera can have shifted them."""
 
@@ -75,7 +75,7 @@ def lay_over(
         guess, part = guess @ np.linalg.inv(part) @ tight, tight
     verdict = _lay_over(outer, inner, guess, 1, reframed)
     # Thumbnails, and the inputs of neural networks, are often made by dropping pixels.
-    may_alias = facts.has_thumbnail or (
+    may_alias = facts.is_crude or (
         not reframed and size_of(outer).max() != size_of(inner).max()
     )
     if may_alias and (verdict is None or verdict.is_overlaid):

@@ -130,27 +130,26 @@ def watermarked(
     is_row = length > _BLOCK_ELONGATION * breadth and abs(axes[0, 1]) < 2 * _MAX_LEVEL_SINE
     if not (is_text or is_row):
         return None
-    fineness, lead = _strokes(sharp, rows, columns)
+    fineness, side = _strokes(sharp, rows, columns)
     least = _MIN_UPRIGHT_FINENESS if upright else _MIN_FINENESS
     if fineness < (least if is_text else _SURE_FINENESS):
         return None
-    return int(lead + added_edges.sum() / (np.abs(added_edges).sum() + 1) / 2 < 0)
+    return side
 
 
-def _strokes(sharp: tuple[Plane, Plane], rows: Plane, columns: Plane) -> tuple[float, float]:
-    """How much of a change is fine detail, and by how much it stands out more in the first."""
+def _strokes(sharp: tuple[Plane, Plane], rows: Plane, columns: Plane) -> tuple[float, int]:
+    """How much of a change is fine detail, and which picture has more of that, in evener ink."""
     top, left = max(rows.min() - _SURROUND, 0), max(columns.min() - _SURROUND, 0)
     window = np.s_[top : rows.max() + _SURROUND, left : columns.max() + _SURROUND]
-    first, second = (one[window].astype(np.float32) for one in sharp)
+    planes = [one[window].astype(np.float32) for one in sharp]
     at = rows - top, columns - left
-    difference = first - second
-    fine = difference - cv2.GaussianBlur(difference, (0, 0), _FINE_SIGMA)
-    one, other = (
-        np.abs(plane - cv2.blur(plane, (2 * _SURROUND + 1,) * 2))[at].sum()
-        for plane in (first, second)
-    )
-    fineness = np.abs(fine[at]).sum() / (np.abs(difference[at]).sum() + 1)
-    return float(fineness), float(2 * (one - other) / (one + other + 1))
+    details = [(one - cv2.GaussianBlur(one, (0, 0), _FINE_SIGMA))[at] for one in planes]
+    change = np.abs(planes[0] - planes[1])[at]
+    is_ink = change >= np.percentile(change, 90) / 2
+    busy = [np.abs(detail).sum() for detail in details]
+    uneven = [plane[at][is_ink].std() for plane in planes]
+    lead = 2 * (busy[1] - busy[0]) / (sum(busy) + 1) + (uneven[0] - uneven[1]) / (sum(uneven) + 1)
+    return float(np.abs(details[0] - details[1]).sum() / (change.sum() + 1)), int(lead > 0)
 
 
 def both_lettered(a: Plane, b: Plane, changed: Plane) -> bool:

@@ -83,9 +83,10 @@ def _search(context: Context) -> tuple[list[dict[int, copies.Traits]], bool]:
 
     def facts(*pair: int) -> copies.FileFacts:
         cut = [side for side, row in enumerate(pair) if shots[row].truncated]
-        has_thumbnail = [rows[row][1] for row in pair].count("HEIF") == 1
+        formats = {rows[row][1] for row in pair}
+        is_crude = len(formats) > 1 and not formats.isdisjoint(("HEIF", "GIF"))
         have_one_grid = rows[pair[0]][1:4] == rows[pair[1]][1:4]
-        return copies.FileFacts(cut[0] if len(cut) == 1 else None, has_thumbnail, have_one_grid)
+        return copies.FileFacts(cut[0] if len(cut) == 1 else None, is_crude, have_one_grid)
 
     def judge(questions: list[copies.Question]) -> list[copies.Verdict | None]:
         hints = {ids[a] * PAIR_BASE + ids[b]: _Hints(turn, facts(a, b)) for a, b, turn in questions}
