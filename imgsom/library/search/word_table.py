@@ -59,7 +59,7 @@ class WordTables:
         for block, table in self.follow(extractor, photo_map):
             rows = np.flatnonzero(block.is_live) if among is None else np.sort(block.find(among)[1])
             if len(rows := rows[table.grades[rows] > NONE]):
-                codes = block.arrays[table.names[0]] if table.codes is None else table.codes
+                codes = block.arrays[table.names[0]] if (held := table.codes) is None else held
                 contents.append(block.contents[rows])
                 scores += [_scan(codes, run, query) for run in runs(rows, _ROWS_AT_ONCE)]
         found, lowest = np.concatenate(contents), -np.concatenate(scores)

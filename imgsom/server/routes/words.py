@@ -98,7 +98,9 @@ async def steer(request: Request, service: Served, find: Finder) -> Json:
 
 def _words(service: Service) -> Words:
     library, model = service.library, word_extractor().model
-    activity = service.describing.activity  # first, so that counts beside no stage are the last
+    work = service.describing
+    # First, so that the counts beside no stage are the last ones.
+    stage = None if work.is_paused else work.stage
     counts, cores = library.described(), library.background_workers
     to_coarse = (counts.photos - counts.coarse) * _COARSE_SECONDS / cores
     return Words(
@@ -107,5 +109,7 @@ def _words(service: Service) -> Words:
         download_size=model.download_size if model else 0,
         seconds_to_coarse=to_coarse,
         seconds_to_final=to_coarse + (counts.photos - counts.final) * _FINAL_SECONDS / cores,
-        **vars(activity),
+        stage=stage,
+        is_paused=work.is_paused,
+        error=work.error,
     )
