@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from benchmarks import series_sets
 from imgsom.copies import keypoints
-from imgsom.copies.matching import match
+from imgsom.copies.matching import inliers_in_any_grip
 from imgsom.features import get_extractor
 from imgsom.images import load_image, pack, unpack
 from imgsom.library.duplicates import links, scenes, shots
@@ -41,7 +41,7 @@ def examples(groups, tuning):
     pairs, terms = links.evidence(looks, vectors[:1], lambda: None)
     is_tuning = np.array([path in tuning for path in paths])[pairs].all(axis=1)
     pairs, terms = pairs[is_tuning], terms[is_tuning]
-    inliers = match(*records[pairs.T]).inliers
+    inliers = inliers_in_any_grip(*records[pairs.T])
     terms[:, -2:] = links.agreement(inliers)
     is_true = np.equal(*labels[pairs.T])
     # The unrelated photos hold some unlabelled series. Only the dinosaurs are known to be none.

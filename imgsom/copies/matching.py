@@ -16,6 +16,7 @@ _MAX_OCTAVES_APART = 0.4
 _TOLERANCES = (0.05, 0.025, 0.015)
 _STIFFNESS = 1e-3
 _MIN_INLIERS, _SURE_INLIERS = 5, 12
+_GRIPS = np.array([0, 5, 6])  # of `TURNS`: none, and a quarter either way
 _MIN_AREA = 1e-3
 _MAX_WHOLE_DISTANCE = 30
 
@@ -41,6 +42,16 @@ def likely_placements(first: Keypoints, second: Keypoints, turns: Any) -> list[l
             placements, is_found.tolist(), boxed, is_alike.tolist(), strict=True
         )
     ]
+
+
+def inliers_in_any_grip(first: Keypoints, second: Keypoints) -> NDArray[np.int64]:
+    """Of `match`, for shots between which the camera may have been turned on its side."""
+    inliers = match(first, second).inliers
+    apart = distances(turned(first["whole"][:, None], _GRIPS), second["whole"][:, None])
+    rows = np.flatnonzero((inliers < _SURE_INLIERS) & (apart.argmin(axis=1) > 0))
+    sideways = match(first[rows], second[rows], _GRIPS[apart[rows].argmin(axis=1)]).inliers
+    inliers[rows] = np.maximum(inliers[rows], sideways * (sideways > _MIN_INLIERS))
+    return inliers
 
 
 def match(first: Keypoints, second: Keypoints, turns: Any = 0) -> Matched:

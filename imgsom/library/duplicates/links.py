@@ -26,7 +26,7 @@ _FOLLOWERS = 2
 _SOON = 30.0
 _LEAST_DISTANCE = 0.02
 
-WEIGHTS = np.array([-4.77, -4.29, 7.27, -1.59, -2.42, 4.97, 0.74])
+WEIGHTS = np.array([-4.83, -4.41, 7.24, -1.36, -1.91, 4.82, 0.92])
 """Of the terms that `evidence` lists."""
 _DRAB = -0.4  # where all the neighbours have much the same colours, as in grey, those say little
 _CHANCE_INLIERS, _SOME_INLIERS = 2, 4

@@ -11,7 +11,7 @@ from blake3 import blake3
 from numpy.typing import NDArray
 
 from imgsom import copies
-from imgsom.copies.matching import match
+from imgsom.copies.matching import inliers_in_any_grip
 from imgsom.errors import LibraryError
 from imgsom.features import Extractor, get_extractor
 from imgsom.library.duplicates.joining import join, looseness_of
@@ -162,4 +162,4 @@ def _matched(context: Context, due: list[tuple[int, int]]) -> Iterator[int]:
 
 
 def _match(both: copies.Keypoints) -> list[int]:
-    return list(match(both[::2], both[1::2]).inliers.tolist())
+    return list(inliers_in_any_grip(both[::2], both[1::2]).tolist())
