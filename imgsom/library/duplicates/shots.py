@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from imgsom.library.duplicates.edited import copy_groups
 from imgsom.library.storage.context import Context
@@ -51,6 +49,10 @@ def find_shots(context: Context) -> tuple[Ids, Ids]:
 
 def components(count: int, pairs: Ids) -> Ids:
     """For each of `count` nodes, the number of the group that `pairs` (m, 2) join it to."""
+    # Here, or every command would start an eighth of a second later.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     graph = coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(count, count))
     return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 
