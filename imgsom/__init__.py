@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from imgsom.features import extract as extract
     from imgsom.images import load_image as load_image
     from imgsom.library import Filter as Filter
+    from imgsom.library import Finding as Finding
     from imgsom.library import Group as Group
     from imgsom.library import Library as Library
     from imgsom.library import Match as Match
@@ -27,6 +28,7 @@ _HOMES = {
     "extract": "features",
     "load_image": "images",
     "Filter": "library",
+    "Finding": "library",
     "Group": "library",
     "Library": "library",
     "Match": "library",

@@ -15,8 +15,8 @@ from imgsom.cli.output import complain, use_utf8
 from imgsom.errors import ImgsomError, InputError
 
 # Each module defines a function, or a Typer app of subcommands, named `command`.
-_COMMANDS = """serve index list similar search tag duplicates series outliers sample export map
-info check prune remove train add-vectors compare demo""".split()
+_COMMANDS = """serve index list similar search tag duplicates series audit split outliers sample
+export map info check prune remove train add-vectors compare demo""".split()
 _MAY_BE_EMPTY = "--exclude --name --text --taken-from --taken-to --host --allow-host".split()
 
 app = typer.Typer(

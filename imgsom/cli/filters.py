@@ -36,6 +36,16 @@ def filter_options(
     tag: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only photos with this tag.")
     ] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only photos with this label.")
+    ] = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only photos of this split, such as train.")
+    ] = None,
+    flag: Annotated[
+        str | None,
+        typer.Option(metavar="KIND", help="Only photos that the last audit found so, as blurry."),
+    ] = None,
     not_in: Annotated[
         str | None,
         typer.Option(metavar="DIR", help="Only photos with no identical file below this folder."),
@@ -53,7 +63,15 @@ def filter_options(
     last = _days(taken_to)[1] if taken_to else None
     if first and last and first > last:
         raise InputError(f"--taken-from {taken_from} is after --taken-to {taken_to}")
-    return Filter(folder, name, first, last, not_in, tag, text)
+    return Filter(folder, name, first, last, not_in, tag, text, label, flag, split)
+
+
+def kinds_of_finding(text: str | None) -> list[str]:
+    """Of a list such as "leak,damaged", or of "any"."""
+    from imgsom.library import FLAGS, flag_named
+
+    names = (text or "").replace(",", " ").replace(";", " ").split()
+    return list(FLAGS) if names in (["any"], ["all"]) else list(map(flag_named, names))
 
 
 def _days(text: str) -> tuple[date, date]:

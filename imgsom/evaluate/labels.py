@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from imgsom.library.datasets.label_folders import Labels as Labels
-from imgsom.library.datasets.label_folders import read_subfolders
-from imgsom.library.datasets.label_table import LabelsFile as LabelsFile
+from imgsom.library import Labels as Labels
+from imgsom.library import LabelsFile as LabelsFile
+from imgsom.library import read_subfolders
 
 
 def labels_from_subfolders(paths: Sequence[str]) -> Labels:

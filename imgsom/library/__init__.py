@@ -6,8 +6,10 @@ This module is the only door: nothing outside the package imports from its subpa
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from imgsom.library.filters import FLAGS as FLAGS
 from imgsom.library.filters import ORDERS as ORDERS
 from imgsom.library.filters import Filter as Filter
+from imgsom.library.filters import flag_named as flag_named
 from imgsom.library.filters import folded as folded
 from imgsom.library.results import SAME_SCENE as SAME_SCENE
 from imgsom.library.results import Aside as Aside
@@ -32,6 +34,11 @@ from imgsom.library.results import no_progress as no_progress
 if TYPE_CHECKING:
     from imgsom.library.datasets.export import write_csv as write_csv
     from imgsom.library.datasets.export import write_json as write_json
+    from imgsom.library.datasets.findings import Audit as Audit
+    from imgsom.library.datasets.findings import Finding as Finding
+    from imgsom.library.datasets.findings import LabelSummary as LabelSummary
+    from imgsom.library.datasets.label_folders import Labels as Labels
+    from imgsom.library.datasets.label_folders import read_subfolders as read_subfolders
     from imgsom.library.datasets.label_table import LabelsFile as LabelsFile
     from imgsom.library.duplicates.decisions import OutdatedError as OutdatedError
     from imgsom.library.duplicates.redundant import Redundant as Redundant
@@ -62,6 +69,11 @@ if TYPE_CHECKING:
 _HOMES = {
     "write_csv": "datasets.export",
     "write_json": "datasets.export",
+    "Audit": "datasets.findings",
+    "Finding": "datasets.findings",
+    "LabelSummary": "datasets.findings",
+    "Labels": "datasets.label_folders",
+    "read_subfolders": "datasets.label_folders",
     "LabelsFile": "datasets.label_table",
     "OutdatedError": "duplicates.decisions",
     "Member": "duplicates.review",

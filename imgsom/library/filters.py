@@ -10,6 +10,12 @@ from imgsom.errors import InputError
 ORDERS = ("path", "name", "date", "size", "shuffled")
 """Each is reversed by a leading "-". A photo with no date taken goes by its file's date."""
 
+FLAGS = (
+    *("unreadable", "damaged", "blurry", "dark", "bright", "blank", "tiny"),
+    *("duplicate", "leak", "conflict", "mislabelled", "outlier"),
+)
+"""The kinds of finding of an audit."""
+
 _LONGEST_TEXT = 4096
 _MOST_WORDS = 32
 
@@ -30,14 +36,20 @@ class Filter:
     tag: str | None = None
     text: str | None = None
     """Words, each of which is in the photo's name, its folder's path or one of its tags."""
+    label: str | None = None
+    flag: str | None = None
+    """One of FLAGS: what the last audit found of the photo."""
+    split: str | None = None
 
     def __post_init__(self) -> None:
-        for field in ("folder", "name", "not_in", "tag", "text"):
+        for field in ("folder", "name", "not_in", "tag", "text", "label", "flag", "split"):
             value = getattr(self, field)
             text = os.fspath(value) if isinstance(value, os.PathLike) else value or ""
             if not isinstance(text, str) or len(text) > _LONGEST_TEXT or "\0" in text:
                 raise InputError(f"{field} must be a text of at most {_LONGEST_TEXT:,} characters")
             object.__setattr__(self, field, text if text.strip() else None)
+        if self.flag:
+            object.__setattr__(self, "flag", flag_named(self.flag))
         for day in (self.taken_from, self.taken_to):
             if not isinstance(day, date | None):
                 raise InputError(f"a day must be a datetime.date, not {day!r}")
@@ -46,6 +58,13 @@ class Filter:
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
+
+
+def flag_named(name: str) -> str:
+    flag = name.strip().lower().replace("mislabeled", "mislabelled")
+    if flag not in FLAGS:
+        raise InputError(f"unknown kind of finding {name!r}; choose from {', '.join(FLAGS)}")
+    return flag
 
 
 def folded(text: str) -> str:

@@ -4,7 +4,7 @@ Its methods check their arguments and hand over to the subpackage that does the 
 """
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from numbers import Integral
@@ -15,13 +15,15 @@ from imgsom.errors import ImageError, InputError
 from imgsom.features import DEFAULT_EXTRACTOR, Extractor, Floats
 from imgsom.images import Picture, render
 from imgsom.library import overview
-from imgsom.library.datasets import copying, export, sampling
+from imgsom.library.datasets import audit, copying, export, labelling, sampling, splitting
+from imgsom.library.datasets.findings import Audit, Finding, LabelSummary
+from imgsom.library.datasets.members import members_of
 from imgsom.library.duplicates import decisions, groups, scenes, series, set_aside, verdicts
 from imgsom.library.duplicates.decisions import Plan
 from imgsom.library.duplicates.folders import find_leaks, find_overlaps
 from imgsom.library.duplicates.redundant import Redundant, find_redundant
 from imgsom.library.duplicates.review import Kind, Review, Status
-from imgsom.library.filters import Filter
+from imgsom.library.filters import Filter, flag_named
 from imgsom.library.indexing import prune, roots, uploads
 from imgsom.library.indexing.roots import Folder
 from imgsom.library.indexing.run import Choose, run_index
@@ -60,13 +62,14 @@ from imgsom.library.search.picture import ByPicture, Measure
 from imgsom.library.search.query import Named, Query, Source, ids_of, photo_named, read_query
 from imgsom.library.search.ranking import Ask, Scope, check_k, rank
 from imgsom.library.search.words import ByWords, checked_words
-from imgsom.library.storage import annotations
+from imgsom.library.storage import annotations, flags, labels
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids
 from imgsom.library.storage.extractors import Chosen
 from imgsom.library.storage.layout import BusyError
 from imgsom.library.storage.originals import is_in_reach
 from imgsom.library.storage.photo_query import Passing
+from imgsom.library.storage.schema import LABEL, SPLIT
 from imgsom.library.workers.pools import Pools
 
 Result = TypeVar("Result")
@@ -306,6 +309,50 @@ class Library:
     def tags(self) -> dict[str, int]:
         """How many photos have each tag, by name."""
         return annotations.tags(self._catalogue.database)
+
+    # Labels
+
+    def set_labels(
+        self,
+        source: Folder | Mapping[Any, Any] | None,
+        *,
+        within: Folder | None = None,
+        replace: bool = True,
+    ) -> LabelSummary:
+        """Label indexed photos by a folder's subfolders, by a table, or by {path: label}.
+
+        Corrected labels stand, and a mapping that changes a photo's label corrects it. With None
+        the other labels are forgotten.
+
+        within: the folder whose photos a table, or None, is about; by default all.
+        replace: also overwrite the labels that a table or a mapping gave.
+        """
+        if source is None or isinstance(source, str | os.PathLike):
+            return labelling.from_path(self._context, source, within, replace=replace)
+        if not hasattr(source, "items") or hasattr(source, "columns"):
+            raise InputError("labels come from a folder, a table's path, or {path: label}")
+        return labelling.from_mapping(self._context, source.items(), partial(ids_of, self._context))
+
+    def correct_labels(self, ids: Several, label: str | int | None) -> None:
+        """Give photos a label that no source overwrites. The one that they have is confirmed."""
+        said = dict.fromkeys(ids_of(self._context, ids), labelling.label_text(label))
+        labels.correct(self._catalogue.database, said)
+
+    def restore_labels(self, ids: Several | None = None) -> None:
+        """Take back the corrections of these photos, or of all."""
+        labels.restore(
+            self._catalogue.database, None if ids is None else ids_of(self._context, ids)
+        )
+
+    def labels(self) -> dict[str, int]:
+        """How many photos have each label; likewise `splits` and `flags`."""
+        return labels.counts(self._catalogue.database, LABEL)
+
+    def splits(self) -> dict[str, int]:
+        return labels.counts(self._catalogue.database, SPLIT)
+
+    def flags(self) -> dict[str, int]:
+        return flags.counts(self._catalogue.database)
 
     # Searching
 
@@ -683,18 +730,79 @@ class Library:
 
     # Data sets
 
+    def audit(
+        self, where: Filter | None = None, *, extractor: Chosen = None, scenes: bool = False
+    ) -> list[Finding]:
+        """What is wrong with a data set, by kind, the worst first. Filters then know it as `flag`.
+
+        The set is the folder of `where`, or the whole library; other conditions pick among the
+        findings. With `scenes`, other shots of one scene count as leaks too.
+        """
+        return self._shown(self.full_audit(where, extractor=extractor, scenes=scenes).findings)
+
+    def full_audit(
+        self, where: Filter | None = None, *, extractor: Chosen = None, scenes: bool = False
+    ) -> Audit:
+        """`audit`, with the labels that it went by and the classes that overlap."""
+        if not isinstance(where, Filter | None):
+            raise InputError(f"give a Filter, as in audit(Filter(folder={where!r}))")
+        chosen, scope = self.extractor(extractor), self._scope(extractor)
+        photo_map = None if scope is None else scope.photo_map
+        found = self._scenes() if scenes else None
+        return audit.audit(self._context, chosen, photo_map, where or Filter(), found)
+
+    def findings(self, photo: Named) -> list[Finding]:
+        """What the last audit found of one photo, unless it has changed since."""
+        return audit.kept_findings(self._context, self.photo(photo))
+
+    def split(
+        self,
+        ratios: Sequence[float] = (80, 10, 10),
+        *,
+        seed: int = 0,
+        where: Filter | None = None,
+        without: str | Iterable[str] = (),
+        write_to: Folder | None = None,
+    ) -> list[splitting.Assigned]:
+        """Each photo with `train`, `val` or `test`, by label, with no copy or series on two sides.
+
+        without: kinds of finding; photos that the last audit flagged so are left out.
+        write_to: a folder that gets train.csv, val.csv and test.csv. Nothing is overwritten.
+        """
+        context, shares = self._context, splitting.checked_shares(ratios)
+        if not isinstance(seed, Integral):
+            raise InputError(f"a seed is a whole number, not {seed!r}")
+        kinds = [flag_named(kind) for kind in ([without] if isinstance(without, str) else without)]
+        files = None if write_to is None else splitting.checked_lists(context, write_to)
+        flagged = {id for kind in kinds for id in self.photo_ids(Filter(flag=kind)).tolist()}
+        if not (members := [one for one in members_of(context, where) if one.id not in flagged]):
+            raise InputError("no photo is left to split") if len(self) else no_photos()
+        assigned = splitting.split(context, members, self._scenes(), shares, seed)
+        if files:
+            splitting.write_lists(assigned, files)
+        return self._shown(assigned)
+
     def outliers(
         self, n: int = 20, extractor: Chosen = None, *, where: Filter | None = None
     ) -> list[sampling.Outlier]:
-        """The `n` pictures that differ most from those around them on the map, the worst first."""
+        """The `n` pictures that are least like the rest, the worst first, each with a reason."""
         chosen = self.extractor(extractor)
         return sampling.outliers(self._context, chosen, self.map(extractor), _count(n), where)
 
     def sample(
-        self, n: int, extractor: Chosen = None, *, where: Filter | None = None
+        self,
+        n: int,
+        extractor: Chosen = None,
+        *,
+        where: Filter | None = None,
+        by_label: bool = False,
     ) -> list[sampling.Pick]:
-        """`n` different pictures spread over the map, or all if there are fewer."""
-        return sampling.sample(self._context, self.map(extractor), _count(n), where)
+        """`n` different pictures spread over the map, or all if there are fewer.
+
+        by_label: give every label an equal share, and leave out photos that have none.
+        """
+        pick = sampling.sample_by_label if by_label else sampling.sample
+        return self._shown(pick(self._context, self.map(extractor), _count(n), where))
 
     def export(
         self,
@@ -705,16 +813,20 @@ class Library:
         link_to: Folder | None = None,
         extractor: Chosen = None,
         where: Filter | None = None,
+        copies: bool = True,
     ) -> export.Exported:
-        """Each photo's cell, region and mosaic place. Nothing that exists is overwritten.
+        """Each photo's place on the map, label and facts. Nothing that exists is overwritten.
 
         table: a new .csv or .json file.
         vectors: a new .npy file, float32 (photos, d), in the order of the table.
         copy_to, link_to: a folder that gets a new subfolder for each region, filled with copies
             or with symbolic links.
+        copies: look for edited copies; otherwise only identical files share a duplicate group.
         """
         photo_map = partial(self.map, extractor)
-        return export.export(self._context, photo_map, where, table, vectors, copy_to, link_to)
+        return export.export(
+            self._context, photo_map, where, table, vectors, copy_to, link_to, copies=copies
+        )
 
     # The state of the library
 

@@ -68,6 +68,10 @@ class Photo:
     f_number: float | None
     iso: int | None
     tags: tuple[str, ...]
+    label: str | None
+    split: str | None
+    flags: tuple[str, ...]
+    """The kinds of finding that the last audit had for it."""
 
 
 @dataclass(frozen=True)

@@ -39,12 +39,18 @@ def command(
     link_to: Annotated[
         Path | None, typer.Option(metavar="DIR", help="As --copy-to, with symbolic links.")
     ] = None,
+    copies: Annotated[
+        bool,
+        typer.Option(
+            help="Put edited copies in the duplicate groups too. It is slow the first time."
+        ),
+    ] = True,
     extractor: ExtractorOption = None,
     where: "Filter",
     library: LibraryOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Write each photo's path, cell, region and mosaic place. Nothing is ever overwritten."""
+    """Write each photo's path, place on the map, label, tags and flags. Nothing is overwritten."""
     from imgsom.library import write_csv, write_json
 
     with open_library(library) as opened:
@@ -55,13 +61,17 @@ def command(
             link_to=link_to,
             extractor=extractor,
             where=where,
+            copies=copies,
         )
     places = exported.places
     if json:
         write_json(places, sys.stdout)
     elif not (table or copy_to or link_to):
         if sys.stdout.isatty():
-            places = [place._replace(path=printable(place.path)) for place in places]
+            places = [
+                place._replace(path=printable(place.path), label=printable(place.label or ""))
+                for place in places
+            ]
         write_csv(places, cast(IO[str], codecs.getwriter("utf-8")(sys.stdout.buffer)))
     for path, reason in exported.skipped:
         note(f"Skipped {path}: {reason}")

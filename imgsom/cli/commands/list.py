@@ -40,6 +40,8 @@ def command(
         listing.copy(opened, ids)
         if not len(opened):
             note("The library has no photos yet; add some with: imgsom index FOLDER")
+        elif where.flag and not opened.flags():
+            note("No photo has a flag. To look for faults: imgsom audit")
         elif not len(passing):
             note("No photo passes the filters.")
         pages = (ids[start : start + _AT_ONCE] for start in range(0, len(ids), _AT_ONCE))

@@ -19,8 +19,12 @@ def command(
     listing: Listing,
     library: LibraryOption = None,
 ) -> None:
-    """List the photos that fit the map worst, the worst first."""
+    """List the photos that are least like the rest, the worst first, with the reason."""
     with open_library(library) as opened:
         picks = opened.outliers(n, extractor, where=where)
         listing.copy(opened, [pick.id for pick in picks])
-    listing.print(picks, ("distance", "cell"), lambda pick: (f"{pick.distance:.4f}", pick.cell))
+    listing.print(
+        picks,
+        ("distance", "cell", "reason"),
+        lambda pick: (f"{pick.distance:.4f}", pick.cell, pick.reason),
+    )

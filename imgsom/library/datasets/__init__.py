@@ -1,1 +1,1 @@
-"""Samples, outliers and exports for people who curate data sets."""
+"""Labels, audits, splits, samples and exports, for people who curate data sets."""

@@ -3,7 +3,6 @@
 Every file and folder is created exclusively, so nothing is ever overwritten.
 """
 
-import csv
 import json
 import os
 from collections.abc import Callable
@@ -15,7 +14,9 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from imgsom.errors import InputError
+from imgsom.library.datasets import tables
 from imgsom.library.datasets.copying import checked_target, deliver, new_file
+from imgsom.library.datasets.repeats import copies_in, linked
 from imgsom.library.filters import Filter
 from imgsom.library.maps.mosaic import mosaic_of
 from imgsom.library.maps.photo_map import PhotoMap
@@ -30,7 +31,7 @@ Target = str | os.PathLike[str] | None
 
 
 class Place(NamedTuple):
-    """Where a photo lies. Identical files share a place."""
+    """Where a photo lies, and what is known of it. Identical files share a place."""
 
     path: str
     id: int
@@ -38,6 +39,17 @@ class Place(NamedTuple):
     region: int
     mosaic_row: int
     mosaic_column: int
+    label: str | None
+    split: str | None
+    tags: tuple[str, ...]
+    width: int
+    height: int
+    size: int
+    date: str | None
+    """When it was taken."""
+    flags: tuple[str, ...]
+    duplicate_group: int | None
+    """Shared by the files in the table that show one picture; None for a picture shown once."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,8 @@ def export(
     vectors: Target,
     copy_to: Target,
     link_to: Target,
+    *,
+    copies: bool,
 ) -> Exported:
     """See `Library.export`. The map is asked for only once the targets have passed."""
     if copy_to is not None and link_to is not None:
@@ -66,7 +80,7 @@ def export(
     )
     _check_targets(table_file, vector_file, folder)
     shown = photo_map()
-    places, contents = _find_places(context, shown, where)
+    places, contents = _find_places(context, shown, where, copies_in(context) if copies else [])
     if table_file:
         _save_table(places, table_file)
     if vector_file:
@@ -75,36 +89,35 @@ def export(
 
 
 def _find_places(
-    context: Context, photo_map: PhotoMap, where: Filter | None
+    context: Context, photo_map: PhotoMap, where: Filter | None, copies: list[list[int]]
 ) -> tuple[list[Place], Ids]:
     """Every photo on the map that passes, by path, and the content of each."""
     slots = mosaic_of(context, photo_map)
-    files = [
-        file
-        for run in runs(context.query.ids(where, "path"), _ROWS_AT_ONCE)
-        for file in context.catalogue.files(run)
-    ]
-    contents = np.array([content for _, _, content in files], np.int64)
-    cells = photo_map.cells_of(contents)
-    slot_of = np.zeros(max(contents.max(initial=0), slots.max()) + 2, np.int64)
+    slot_of = np.zeros(slots.max() + 2, np.int64)
     slot_of[slots.ravel()] = np.arange(slots.size)  # the spare slots, -1, land on the last entry
-    region_of = regions(photo_map.weights, photo_map.grid, photo_map.counts)
-    table = np.stack([cells, region_of[cells], *np.divmod(slot_of[contents], slots.shape[1])], 1)
-    places = [
-        Place(path, id, *where)
-        for (path, id, _), where in zip(files, table.tolist(), strict=True)
-        if where[0] >= 0  # or else it was indexed a moment ago
-    ]
-    return places, contents[cells >= 0]
+    region_of = regions(photo_map.weights, photo_map.grid, photo_map.counts).tolist()
+    places, shown = [], []
+    for run in runs(context.query.ids(where, "path"), _ROWS_AT_ONCE):
+        photos = context.catalogue.photos(run)
+        cells = photo_map.cells_of(np.array([photo.content for photo in photos], np.int64))
+        for one, cell in zip(photos, cells.tolist(), strict=True):
+            if cell >= 0:  # or else it has no vector, or was indexed a moment ago
+                slot = divmod(int(slot_of[one.content]), slots.shape[1])
+                facts = one.label, one.split, one.tags, one.width, one.height, one.size, one.taken
+                place = one.path, one.id, cell, region_of[cell], *slot, *facts, one.flags, None
+                places.append(Place(*place))
+                shown.append(one.content)
+    contents = np.array(shown, np.int64)
+    groups = linked(contents, copies)
+    numbers: dict[int, int] = {}
+    for row in np.flatnonzero(np.bincount(groups)[groups] > 1):
+        number = numbers.setdefault(groups[row], len(numbers) + 1)
+        places[row] = places[row]._replace(duplicate_group=number)
+    return places, contents
 
 
 def write_csv(places: list[Place], file: IO[str]) -> None:
-    # A spreadsheet cannot take an absolute path for a formula. Quoted and first in its row, it
-    # also stays one cell where the spreadsheet splits at semicolons.
-    csv.writer(file).writerow(Place._fields)
-    csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(
-        (os.fsencode(path).decode(errors="backslashreplace"), *numbers) for path, *numbers in places
-    )
+    tables.write_csv(places, file, Place._fields)
 
 
 def write_json(places: list[Place], file: IO[str]) -> None:

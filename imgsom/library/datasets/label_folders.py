@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 
@@ -57,6 +58,13 @@ def read_subfolders(paths: Sequence[str], folder: str | None = None) -> Labellin
     return Labelling(by_path(labels), by_path(splits))
 
 
+def folder_above(paths: Iterable[str]) -> str:
+    """The deepest that holds them all; empty for no paths, or for those of several drives."""
+    with suppress(ValueError):
+        return os.path.commonpath(set(map(os.path.dirname, paths)))
+    return ""
+
+
 def _shared_depth(folders: Iterable[_Parts]) -> int:
     return len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
 
@@ -80,7 +88,7 @@ def _labels_in_splits(splits: dict[_Parts, str], depth: int) -> dict[_Parts, str
     forks = {split: _shared_depth(folders) for split, folders in members.items()}
     forks = {split: at for split, at in forks.items() if len(members[split]) > 1}
     classes = {one[at] for split, at in forks.items() for one in members[split] if len(one) > at}
-    labels = {}
+    labels: dict[_Parts, str] = {}
     for split, folders in members.items():
         fork = forks.get(split, len(folders[0]) if forks else depth)
         at = next((at for at in range(depth, fork) if folders[0][at] in classes), fork)

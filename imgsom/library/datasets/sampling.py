@@ -1,22 +1,24 @@
 """Choosing pictures by their place on a map: those that fit worst, and a diverse subset."""
 
-from collections.abc import Callable
+from collections import defaultdict
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
+from imgsom.errors import InputError
 from imgsom.features import Extractor, Floats
+from imgsom.library.datasets.faults import find_faults
+from imgsom.library.datasets.members import members_of
+from imgsom.library.datasets.oddness import Oddness, oddness
+from imgsom.library.datasets.views import shuffled, views_of
 from imgsom.library.filters import Filter
 from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.results import Photo
 from imgsom.library.storage.context import Context
-from imgsom.library.storage.database import NO_IDS, Ids, runs
+from imgsom.library.storage.database import NO_IDS, Ids, distinct
 
 # Spreading costs the square of the picks. Past this many in one cell, they are merely spaced out.
 _MOST_SPREAD = 256
-_AROUND = 3
-_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -24,35 +26,69 @@ class Pick:
     id: int
     path: str
     cell: int
+    label: str | None
 
 
 @dataclass(frozen=True)
 class Outlier(Pick):
     distance: float
-    """From the photo's raw descriptor to the mean of the others in and around its cell."""
+    """How many spreads it lies further from the rest than the median photo; see `oddness`."""
+    reason: str
 
 
 def outliers(
     context: Context, extractor: Extractor, photo_map: PhotoMap, n: int, where: Filter | None
 ) -> list[Outlier]:
-    """A filter picks among them; each is still judged against all its neighbours."""
-    contents = photo_map.column("contents")
-    distances = _misfits(photo_map, partial(context.derived.vectors, extractor))
-    rows = np.argsort(-distances, kind="stable")
+    """A filter picks among them; each is still judged against the whole map."""
+    contents = np.sort(photo_map.column("contents"))
+    odd = oddness_of(context, extractor, photo_map, contents)
+    rows = np.argsort(-odd.scores, kind="stable")
     if where:
         rows = rows[np.isin(contents[rows], context.query.passing(where).contents)]
-    rows = rows[: min(n, len(rows))]
-    distance_of = dict(zip(contents[rows].tolist(), distances[rows].tolist(), strict=True))
-    return [
-        Outlier(photo.id, photo.path, cell, distance_of[photo.content])
-        for photo, cell in _placed(context, photo_map, contents[rows], where)
-    ]
+    worst = contents[rows[: min(n, len(rows))]]
+    faults = find_faults(context, np.sort(worst), contents)
+    found = []
+    for photo, cell in _placed(context, photo_map, worst, where):
+        row = int(contents.searchsorted(photo.content))
+        reason = ", ".join(one.kind for one in faults.get(photo.content, ())) or odd.reason(row)
+        distance = max(0.0, float(odd.scores[row]))
+        found.append(Outlier(photo.id, photo.path, cell, photo.label, distance, reason))
+    return found
+
+
+def oddness_of(
+    context: Context, extractor: Extractor, photo_map: PhotoMap, contents: Ids
+) -> Oddness:
+    return oddness(
+        views_of(context, extractor, photo_map, contents),
+        shuffled(context, contents),
+        lambda done: context.progress("Looking for outliers", done, len(contents)),
+    )
 
 
 def sample(context: Context, photo_map: PhotoMap, n: int, where: Filter | None) -> list[Pick]:
     contents = _diverse(photo_map, n, context.query.passing(where).contents if where else None)
     placed = _placed(context, photo_map, contents, where)
-    return [Pick(photo.id, photo.path, cell) for photo, cell in placed]
+    return [Pick(photo.id, photo.path, cell, photo.label) for photo, cell in placed]
+
+
+def sample_by_label(
+    context: Context, photo_map: PhotoMap, n: int, where: Filter | None
+) -> list[Pick]:
+    """An equal share for each label, as far as its photos go, and each share diverse."""
+    shown = {one.content: one for one in reversed(members_of(context, where)) if one.label}
+    if not shown:
+        raise InputError("none of these photos has a label; give them some with: imgsom audit")
+    contents = np.fromiter(shown, np.int64)
+    classes = defaultdict(list)
+    for content in contents[photo_map.cells_of(contents) >= 0].tolist():
+        classes[shown[content].label or ""].append(content)
+    groups = [distinct(np.array(classes[label])) for label in sorted(classes)]
+    quotas, order = _dealt(np.array(list(map(len, groups)), np.int64), min(n, len(shown)))
+    parts = (_diverse(photo_map, quota, group) for group, quota in zip(groups, quotas, strict=True))
+    chosen = np.concatenate([NO_IDS, *parts])[order]
+    picks = zip(map(shown.__getitem__, chosen), photo_map.cells_of(chosen).tolist(), strict=True)
+    return [Pick(one.id, one.path, cell, one.label) for one, cell in picks]
 
 
 def _placed(
@@ -61,33 +97,6 @@ def _placed(
     photos = context.catalogue.photos(context.query.showing(contents, where))
     cells = photo_map.cells_of(np.array([photo.content for photo in photos], np.int64))
     return list(zip(photos, cells.tolist(), strict=True))
-
-
-def _misfits(photo_map: PhotoMap, raw: Callable[[Ids], Floats]) -> Floats:
-    """`Outlier.distance` of each of `photo_map.column("contents")`; `raw` reads descriptors.
-
-    The distance to a picture's own unit would not do. An odd picture draws a unit to itself, and
-    the transform that makes search accurate scales away how far from the rest it lies.
-    """
-    contents, cells = photo_map.column("contents"), photo_map.column("cells")
-    runs_on_disk = list(runs(np.argsort(contents), _AT_ONCE))
-    sums = np.zeros((photo_map.grid.size, raw(contents[:1]).shape[1]))
-    for rows in runs_on_disk:
-        for cell, vector in zip(cells[rows].tolist(), raw(contents[rows]), strict=True):
-            sums[cell] += vector
-    # The cells around count together as a few pictures, so they matter to a nearly empty cell only.
-    around, crowd = np.zeros_like(sums), np.zeros(len(sums))
-    for here, there in (photo_map.grid.edges.T, photo_map.grid.edges.T[::-1]):
-        np.add.at(around, here, sums[there])
-        np.add.at(crowd, here, photo_map.counts[there])
-    whole = sums.sum(axis=0) / len(contents)
-    sums += _AROUND * (around + whole) / (crowd + 1)[:, None]
-    distances = np.empty(len(contents), np.float32)
-    for rows in runs_on_disk:
-        vectors = raw(contents[rows])
-        others = (sums[cells[rows]] - vectors) / (photo_map.counts[cells[rows], None] - 1 + _AROUND)
-        distances[rows] = np.linalg.norm(vectors - others, axis=1)
-    return distances
 
 
 def _diverse(photo_map: PhotoMap, count: int, among: Ids | None) -> Ids:
@@ -101,16 +110,20 @@ def _diverse(photo_map: PhotoMap, count: int, among: Ids | None) -> Ids:
     occupied = np.flatnonzero(counts)
     occupied = occupied[np.argsort(-counts[occupied], kind="stable")]
     cells = occupied[_spread(photo_map.weights[occupied], min(count, len(occupied)))]
-    # Deal the picks out like cards: one entry for each picture, by round and then by cell.
-    sizes = counts[cells]
-    seats = np.repeat(np.arange(len(cells)), sizes)
-    rounds = np.arange(len(seats)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    dealt = np.sort(np.argsort(rounds, kind="stable")[:count])
-    quotas = np.bincount(seats[dealt], minlength=len(cells))
+    quotas, order = _dealt(counts[cells], count)
     picks = [
         _from_cell(photo_map, cell, quota, among) for cell, quota in zip(cells, quotas, strict=True)
     ]
-    return np.concatenate(picks)[np.argsort(rounds[dealt], kind="stable")]
+    return np.concatenate(picks)[order]
+
+
+def _dealt(sizes: Ids, count: int) -> tuple[Ids, Ids]:
+    """Deal picks out like cards: how many each heap gives, and the order of all those by round."""
+    seats = np.repeat(np.arange(len(sizes)), sizes)
+    rounds = np.arange(len(seats)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    dealt = np.sort(np.argsort(rounds, kind="stable")[:count])
+    quotas = np.bincount(seats[dealt], minlength=len(sizes))
+    return quotas, np.argsort(rounds[dealt], kind="stable")
 
 
 def _from_cell(photo_map: PhotoMap, cell: int, quota: int, among: Ids | None) -> Ids:

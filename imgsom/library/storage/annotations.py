@@ -16,7 +16,8 @@ from imgsom.library.storage.photo_query import tag_key
 from imgsom.library.storage.schema import MISSING, PRESENT
 
 LONGEST_TAG = 200
-_NEW_TAG_REVISION = "UPDATE revision SET tags = tags + 1"
+NEW_TAG_REVISION = "UPDATE revision SET tags = tags + 1"
+"""Labels and flags count as tags here."""
 _HASHES_OF_FILES = (
     f"SELECT hash FROM files JOIN contents ON content = contents.id WHERE files.id {IN_LIST}"
 )
@@ -25,7 +26,7 @@ _HASHES_OF_FILES = (
 def tag(database: Database, ids: list[int], name: str) -> None:
     name = _checked(name)
     with database.transaction() as connection:
-        _check_known(connection, ids)
+        check_known(connection, ids)
         # A tag keeps its first spelling while any photo has it.
         in_use = connection.execute(
             "SELECT name FROM tags JOIN contents USING (hash) WHERE folded_name = ? LIMIT 1",
@@ -39,7 +40,7 @@ def tag(database: Database, ids: list[int], name: str) -> None:
             f"INSERT OR IGNORE INTO tags SELECT ?, hash, ? FROM ({_HASHES_OF_FILES})",
             [tag_key(name), in_use[0] if in_use else name, id_list(ids)],
         )
-        connection.execute(_NEW_TAG_REVISION)
+        connection.execute(NEW_TAG_REVISION)
 
 
 def untag(database: Database, ids: list[int] | None, name: str) -> None:
@@ -49,9 +50,9 @@ def untag(database: Database, ids: list[int] | None, name: str) -> None:
         if ids is None:
             connection.execute(sql, [key])
         else:
-            _check_known(connection, ids)
+            check_known(connection, ids)
             connection.execute(f"{sql} AND hash IN ({_HASHES_OF_FILES})", [key, id_list(ids)])
-        connection.execute(_NEW_TAG_REVISION)
+        connection.execute(NEW_TAG_REVISION)
 
 
 def tags(database: Database) -> dict[str, int]:
@@ -140,7 +141,7 @@ def _checked(name: str) -> str:
     return name
 
 
-def _check_known(connection: sqlite3.Connection, ids: list[int]) -> None:
+def check_known(connection: sqlite3.Connection, ids: list[int]) -> None:
     unknown = connection.execute(
         "SELECT value FROM json_each(?) LEFT JOIN files ON files.id = value"
         " WHERE files.id IS NULL LIMIT 1",

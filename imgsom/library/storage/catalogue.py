@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgsom.library.filters import folded
+from imgsom.library.filters import FLAGS, folded
 from imgsom.library.results import OfflineFolder, Photo
 from imgsom.library.storage.database import IN_LIST, Ids, id_list
 from imgsom.library.storage.layout import Storage
 from imgsom.library.storage.originals import SEPARATOR, is_within
-from imgsom.library.storage.schema import MISSING, OFFLINE
+from imgsom.library.storage.schema import IS_CURRENT, LABEL, MISSING, OFFLINE, SPLIT
 
 UPLOADS = b"uploads"
 """The stored path of the upload folder."""
@@ -150,11 +150,16 @@ class Catalogue:
         )
         return sorted(self.text_path(*row) for row in rows)
 
-    def skipped(self, folders: Sequence[int] | Ids | None = None) -> list[tuple[str, str]]:
-        """Path and reason of everything that was skipped, or of that in `folders`."""
+    def skipped(
+        self, folders: Sequence[int] | Ids | None = None, *, dismissed: bool = False
+    ) -> list[tuple[str, str]]:
+        """Path and reason of everything that was skipped, or of that in `folders`.
+
+        dismissed: also what the user took off the list.
+        """
         sql = (
             "SELECT path, name, reason FROM skipped JOIN folders ON folder = folders.id"
-            " WHERE NOT is_cleared"
+            f" WHERE is_cleared <= {dismissed:d}"
         )
         if folders is None:
             rows = self.database.rows(sql)
@@ -261,15 +266,20 @@ class Catalogue:
         rows = self.database.rows(
             "SELECT files.id, folders.path, name, content, width, height, format, files.size,"
             " taken, mtime, state, camera, exposure_time, f_number, iso,"
-            " (SELECT group_concat(tags.name, char(10)) FROM tags WHERE tags.hash = contents.hash)"
-            f" FROM json_each(?) CROSS JOIN files ON {column} = value"
+            " (SELECT group_concat(tags.name, char(10)) FROM tags WHERE tags.hash = contents.hash),"
+            " (SELECT json_group_object(kind, annotations.value) FROM annotations"
+            f" WHERE file = files.id AND (kind IN ('{LABEL}', '{SPLIT}') OR {IS_CURRENT}))"
+            f" FROM json_each(?) CROSS JOIN files ON {column} = json_each.value"
             " JOIN folders ON folder = folders.id JOIN contents ON content = contents.id"
             f" WHERE state < {MISSING}",
             [id_list(ids)],
         )
         photos = []
-        for id, folder, name, *facts, tags in rows:
+        for id, folder, name, *facts, tags, annotations in rows:
             facts[7:8] = facts[7] == OFFLINE, folder.startswith(UPLOADS)  # in place of the state
             facts.append(tuple(sorted(tags.split("\n"))) if tags else ())
+            said = {} if annotations == "{}" else json.loads(annotations)
+            flags = tuple(filter(said.__contains__, FLAGS)) if said else ()
+            facts += said.get(LABEL), said.get(SPLIT), flags
             photos.append(Photo(id, self.text_path(folder, name), *facts))
         return photos

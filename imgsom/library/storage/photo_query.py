@@ -3,6 +3,7 @@
 Both answers are arrays of ids, kept until the library changes, so that paging costs nothing.
 """
 
+import json
 import os
 from collections import defaultdict
 from contextlib import suppress
@@ -18,7 +19,7 @@ from imgsom.library.filters import ORDERS, Filter, folded, folded_path
 from imgsom.library.storage.catalogue import Catalogue
 from imgsom.library.storage.database import IN_LIST, Ids, distinct, id_list, parse_ids
 from imgsom.library.storage.originals import SEPARATOR
-from imgsom.library.storage.schema import MISSING
+from imgsom.library.storage.schema import IS_CURRENT, LABEL, MISSING, SPLIT
 
 _Condition = tuple[str, list[object]]
 """SQL about a row of `files`, and its parameters."""
@@ -31,6 +32,7 @@ _SORTED_BY = {
     " ORDER BY hash, files.id",
 }
 _TAGGED = "content IN (SELECT id FROM tags CROSS JOIN contents USING (hash) WHERE {})"
+_ANNOTATED = "EXISTS (SELECT 1 FROM annotations WHERE file = files.id AND kind = ? AND {})"
 _AFTER_EVERY_NAME = b"\xff" * 8
 
 
@@ -106,6 +108,13 @@ class PhotoQuery:
                     return found
         return None
 
+    def folders(self, text: str) -> list[int]:
+        """Those that pass as `Filter.folder`."""
+        if (folders := self.folders_named(text)) is not None:
+            return folders
+        piece, paths = folded_path(text.strip()), self._folders().items()
+        return [id for id, path in paths if piece in folded_path(os.path.join(path, ""))]
+
     def _state(self) -> tuple[object, ...]:
         """Differs whenever an answer could. A relative path depends on the current folder."""
         state = tuple(self._database.rows("SELECT * FROM revision")[0])
@@ -128,7 +137,8 @@ class PhotoQuery:
     def _find(self, where: Filter) -> Passing:
         conditions: list[_Condition] = [(f"state < {MISSING}", [])]
         if where.folder:
-            conditions.append(self._in_folder(os.fspath(where.folder)))
+            folders = id_list(self.folders(os.fspath(where.folder)))
+            conditions.append((f"folder {IN_LIST}", [folders]))
         if where.name:
             conditions.append(_named(where.name.strip()))
         if where.taken_from or where.taken_to:
@@ -141,6 +151,11 @@ class PhotoQuery:
             conditions.append((_TAGGED.format("folded_name = ?"), [tag_key(where.tag)]))
         if where.text:
             conditions += self._with_words(where.text.split())
+        for kind, name in (LABEL, where.label), (SPLIT, where.split):
+            if name:
+                conditions.append(self._annotated(kind, name))
+        if where.flag:
+            conditions.append((_ANNOTATED.format(IS_CURRENT), [where.flag]))
         [columns] = self._database.rows(
             "SELECT group_concat(id), group_concat(content) FROM files"
             f" WHERE {' AND '.join(f'({sql})' for sql, _ in conditions)}",
@@ -154,13 +169,10 @@ class PhotoQuery:
         rows = self._database.rows("SELECT id, path FROM folders")
         return {id: self._catalogue.text_path(path) for id, path in rows}
 
-    def _in_folder(self, text: str) -> _Condition:
-        folders = self.folders_named(text)
-        if folders is None:
-            piece = folded_path(text.strip())
-            paths = self._folders().items()
-            folders = [id for id, path in paths if piece in folded_path(os.path.join(path, ""))]
-        return f"folder {IN_LIST}", [id_list(folders)]
+    def _annotated(self, kind: str, name: str) -> _Condition:
+        rows = self._database.rows("SELECT DISTINCT value FROM annotations WHERE kind = ?", [kind])
+        spellings = [value for (value,) in rows if tag_key(value) == tag_key(name)]
+        return _ANNOTATED.format(f"value {IN_LIST}"), [kind, json.dumps(spellings)]
 
     def _not_in(self, text: str) -> _Condition:
         # A typing error must not report every photo as lacking from a backup, nor a piece of a

@@ -3,6 +3,12 @@
 PRESENT, OFFLINE, MISSING = range(3)
 """The states of a file. All but MISSING are searchable."""
 
+LABEL, SPLIT, GIVEN, CORRECTED = "label", "split", "given", "corrected"
+"""Kinds of annotation. GIVEN marks a label from a table or from Python. CORRECTED holds what the
+source says of a file whose label the user set. The other kinds are the FLAGS."""
+IS_CURRENT = "CAST(annotations.value AS INTEGER) = content"
+"""SQL for a flag. Its value starts with the content that was judged, so an edit voids it."""
+
 SET_ASIDE_FOLDER = "imgsom-set-aside"
 """In a root, the folder that holds the files of the table `set_aside`. It is never indexed."""
 

@@ -53,8 +53,11 @@ async def _where(
     not_in: Annotated[str | None, text_query("A folder that has no identical file.")] = None,
     tag: Annotated[str | None, text_query("A tag that the photo has.")] = None,
     text: Annotated[str | None, text_query("Words, each in the name, folder or a tag.")] = None,
+    label: Annotated[str | None, text_query("The photo's label.")] = None,
+    flag: Annotated[str | None, text_query("A kind of finding of the last audit.")] = None,
+    split: Annotated[str | None, text_query("The photo's split, such as train.")] = None,
 ) -> Filter:
-    return Filter(folder, name, taken_from, taken_to, not_in=not_in, tag=tag, text=text)
+    return Filter(folder, name, taken_from, taken_to, not_in, tag, text, label, flag, split)
 
 
 Where = Annotated[Filter, Depends(_where)]

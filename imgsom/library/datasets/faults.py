@@ -1,0 +1,145 @@
+"""What is wrong with single pictures: damaged, blurry, dark, bright, blank or tiny."""
+
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from imgsom.errors import ImageError
+from imgsom.images import decode, read_file, unpack
+from imgsom.images.readers.jpeg_markers import START, end_of_scans, read_header
+from imgsom.library.datasets.quality import JUDGED_SIDE, Quality, measure
+from imgsom.library.storage.context import Context
+from imgsom.library.storage.database import Ids, id_list, runs
+from imgsom.library.storage.kinds import PICTURES, QUALITY
+from imgsom.library.storage.originals import digest_of, is_on_disk
+from imgsom.library.workers.pool import run_batches
+
+_STORED = struct.Struct("<??4f")
+"""Whether the original was read, whether it lacks its end, and the `Quality`."""
+_BATCH, _COMMIT_EVERY = 16, 512
+_TIMEOUT_FACTOR = 3
+_DARKEST_LIGHTS, _BLACK = 100, 40
+_LEAST_CONTRAST = 8
+_ODDS_SCALE = 5
+# A tiny picture is under half as long as is usual in its set, or less where sizes vary much.
+_LEAST_SHRUNK, _SPREADS = 1.98, 3
+_NEVER_TINY_FROM, _ICON = 100, 64
+
+_Item = tuple[list[str], bytes | None, bytes | None]
+"""The files that should have some bytes, the hash of those, and their stored picture."""
+
+
+class Fault(NamedTuple):
+    kind: str
+    score: float
+    detail: str
+
+
+def find_faults(context: Context, contents: Ids, among: Ids) -> dict[int, list[Fault]]:
+    """By content, for `contents` in the set `among`, both ascending. Originals are read once."""
+    if not len(contents):
+        return {}
+    facts = np.concatenate([_facts(context, run) for run in runs(among, 50_000)])
+    sides = np.minimum(np.sqrt(facts[:, 0] * facts[:, 1]), 2 * facts[:, :2].min(axis=1)).clip(1)
+    usual, least = _usual_and_least(sides)
+    faults = {}
+    rows = among.searchsorted(contents)
+    for content, row, stored in zip(
+        contents.tolist(), rows, _measures(context, contents), strict=True
+    ):
+        width, height, is_truncated = facts[row]
+        _, lacks_end, *quality = _STORED.unpack(stored) if stored else (False, False)
+        found = list(_judged(Quality(*quality))) if quality else []
+        if is_truncated:
+            found.append(("damaged", 1.0, "the file ends before its picture does"))
+        elif lacks_end:
+            found.append(("damaged", 0.5, "the JPEG lacks its end marker, which Pillow refuses"))
+        if sides[row] < least:
+            detail = f"{width} x {height} pixels, where about {usual:.0f} a side is usual"
+            found.append(("tiny", float(1 - sides[row] / usual), detail))
+        if found:
+            faults[content] = [Fault(*one) for one in found]
+    return faults
+
+
+def _judged(quality: Quality) -> Iterator[tuple[str, float, str]]:
+    is_blank = quality.contrast < _LEAST_CONTRAST
+    is_dark = quality.peak < (_BLACK if is_blank else _DARKEST_LIGHTS)
+    if is_blank:
+        yield "blank", 1 - max(quality.contrast, 0) / (2 * _LEAST_CONTRAST), "one flat colour"
+    if is_dark:
+        yield "dark", 1 - quality.peak / 255, f"its lights reach only {quality.peak:.0f} of 255"
+    if quality.glare > 0:
+        yield "bright", float(expit(quality.glare / _ODDS_SCALE)), "blown out or washed out"
+    # Little light leaves weak edges, however well they were focused.
+    if quality.blur > 0 and not (is_blank or is_dark):
+        yield "blurry", float(expit(quality.blur / _ODDS_SCALE)), "out of focus or shaken"
+
+
+def _facts(context: Context, contents: Ids) -> Ids:
+    rows = context.catalogue.database.rows(
+        "SELECT coalesce(width, 0), coalesce(height, 0), coalesce(truncated, 0)"
+        " FROM json_each(?) LEFT JOIN contents ON contents.id = value",
+        [id_list(contents)],
+    )
+    return np.array(rows, np.int64)
+
+
+def _usual_and_least(sides: NDArray[np.float64]) -> tuple[float, float]:
+    usual = float(np.median(sides))
+    spread = 1.48 * np.median(np.abs(np.log(sides / usual)))
+    least = min(
+        usual / max(_LEAST_SHRUNK, np.exp(_SPREADS * spread)), max(_NEVER_TINY_FROM, usual / 10)
+    )
+    return usual, float(max(least, min(_ICON, usual / 6)))
+
+
+def _measures(context: Context, contents: Ids) -> list[bytes | None]:
+    """Those of a stored picture serve until the original can be read."""
+    store = context.derived.store(QUALITY)
+    known = store.get(contents)
+    due = contents[[not (stored and stored[0]) for stored in known]]
+    if not len(due):
+        return known
+
+    def items(run: Ids) -> list[_Item]:
+        files = context.catalogue.files_showing(run)
+        paths = ([path for _, path in files.get(content, ())] for content in run.tolist())
+        pictures = context.derived.get(PICTURES, run)
+        return list(zip(paths, context.catalogue.hashes(run), pictures, strict=True))
+
+    def measured() -> Iterator[tuple[int, bytes]]:
+        with context.pools.executor() as pool:
+            batches = map(items, runs(due, _BATCH))
+            answers = run_batches(pool, _measure, batches, timeout_factor=_TIMEOUT_FACTOR)
+            for done, (content, answer) in enumerate(zip(due.tolist(), answers, strict=True), 1):
+                if isinstance(answer, bytes):
+                    yield content, answer
+                context.progress(QUALITY.stage, done, len(due))
+
+    made = measured()
+    while fresh := dict(islice(made, _COMMIT_EVERY)):
+        context.derived.keep(QUALITY, fresh)
+    return store.get(contents)
+
+
+def _measure(item: _Item) -> bytes | None:
+    paths, digest, packed = item
+    for path in filter(is_on_disk, paths):
+        with suppress(ImageError):
+            if digest_of(data := read_file(path)) == digest:
+                picture = decode(data, path, longest=JUDGED_SIDE).picture
+                return _STORED.pack(True, _lacks_end(data), *measure(picture))
+    return packed and _STORED.pack(False, False, *measure(unpack(packed)))
+
+
+def _lacks_end(data: bytes) -> bool:
+    with suppress(SyntaxError):
+        return data.startswith(START) and end_of_scans(data, read_header(data))[0] >= len(data)
+    return False

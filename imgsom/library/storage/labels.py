@@ -1,0 +1,120 @@
+"""Each file's label and split. Like any annotation, they follow the file when it moves."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Mapping
+from typing import Literal
+from unicodedata import normalize
+
+from imgsom.errors import InputError
+from imgsom.library.storage.annotations import NEW_TAG_REVISION, check_known
+from imgsom.library.storage.database import IN_LIST, Database, id_list
+from imgsom.library.storage.photo_query import tag_key
+from imgsom.library.storage.schema import CORRECTED, GIVEN, LABEL, MISSING, SPLIT
+
+Said = Mapping[int, str | None]
+"""By file id. None is for no label, or no split."""
+_LONGEST = 255
+_ABOUT_LABELS = "mislabelled", "conflict"
+
+
+def values(database: Database, kind: str) -> dict[int, str]:
+    """By file id."""
+    with database.connection() as connection:
+        return _values(connection, kind)
+
+
+def counts(database: Database, kind: str) -> dict[str, int]:
+    """How many photos have each label, or each split, by name."""
+    rows = database.rows(
+        "SELECT value, count(*) FROM annotations CROSS JOIN files ON files.id = file"
+        f" WHERE kind = ? AND state < {MISSING} GROUP BY value",
+        [kind],
+    )
+    return dict(sorted(rows, key=lambda row: tag_key(row[0])))
+
+
+def adopt(
+    database: Database, said: Said, source: Literal["folders", "given"], *, replace: bool
+) -> int:
+    """Take a source's labels, and return how many corrections stand against it.
+
+    Without `replace`, labels that a table or Python gave stand too.
+    """
+    with database.transaction() as connection:
+        now, given, corrected = (_values(connection, one) for one in (LABEL, GIVEN, CORRECTED))
+        said = {id: label for id, label in said.items() if replace or id not in given}
+        free = {id: label for id, label in said.items() if id not in corrected}
+        said = _spelt(said, (label for id, label in now.items() if id not in free))
+        _relabel(connection, {id: said[id] for id in free if said[id] != now.get(id)})
+        _put(connection, CORRECTED, {id: said[id] or "" for id in said if id in corrected})
+        mark = "" if source == "given" else None
+        _put(connection, GIVEN, {id: mark for id in said if given.get(id) != mark})
+    return sum(said[id] != now.get(id) for id in said if id in corrected)
+
+
+def correct(database: Database, said: Said) -> None:
+    """No source overwrites these. A label that stays the same is confirmed."""
+    with database.transaction() as connection:
+        check_known(connection, list(said))
+        now, corrected = _values(connection, LABEL), _values(connection, CORRECTED)
+        _put(connection, CORRECTED, {id: now.get(id, "") for id in said if id not in corrected})
+        _relabel(connection, _spelt(said, now.values()))
+
+
+def restore(database: Database, ids: Iterable[int] | None) -> None:
+    """Take corrections back; with None, all of them."""
+    with database.transaction() as connection:
+        before = _values(connection, CORRECTED)
+        chosen = list(before if ids is None else before.keys() & set(ids))
+        _relabel(connection, {id: before[id] or None for id in chosen})
+        _put(connection, CORRECTED, dict.fromkeys(chosen))
+
+
+def set_splits(database: Database, said: Said) -> None:
+    with database.transaction() as connection:
+        now = _values(connection, SPLIT)
+        changed = {id: split for id, split in _spelt(said, ()).items() if split != now.get(id)}
+        _put(connection, SPLIT, changed)
+
+
+def _spelt(said: Said, in_use: Iterable[str]) -> dict[int, str | None]:
+    """Labels that differ only in letter case or spacing are one, and keep their first spelling."""
+    first = {tag_key(label): label for label in set(in_use)}
+    spellings: dict[str | None, str | None] = {None: None}
+    for label in dict.fromkeys(said.values()):
+        if label is not None:
+            # A folder's name need not be UTF-8.
+            text = os.fsencode(label).decode(errors="backslashreplace") if _is_raw(label) else label
+            text = normalize("NFC", " ".join(text.encode(errors="replace").decode().split()))
+            if len(text) > _LONGEST or "\0" in text:
+                raise InputError(f"a label has at most {_LONGEST} characters: {text[:40]!r}")
+            spellings[label] = first.setdefault(tag_key(text), text) or None
+    return {id: spellings[label] for id, label in said.items()}
+
+
+def _is_raw(text: str) -> bool:
+    return any("\udc80" <= character <= "\udcff" for character in text)
+
+
+def _values(connection: sqlite3.Connection, kind: str) -> dict[int, str]:
+    return dict(connection.execute("SELECT file, value FROM annotations WHERE kind = ?", [kind]))
+
+
+def _relabel(connection: sqlite3.Connection, said: Said) -> None:
+    _put(connection, LABEL, said)
+    connection.execute(
+        f"DELETE FROM annotations WHERE file {IN_LIST} AND kind IN (?, ?)",
+        [id_list(said), *_ABOUT_LABELS],
+    )
+
+
+def _put(connection: sqlite3.Connection, kind: str, said: Said) -> None:
+    connection.executemany(
+        "INSERT OR REPLACE INTO annotations SELECT id, ?, ? FROM files WHERE id = ?",
+        ((kind, value, id) for id, value in said.items() if value is not None),
+    )
+    gone = id_list(id for id, value in said.items() if value is None)
+    connection.execute(f"DELETE FROM annotations WHERE file {IN_LIST} AND kind = ?", [gone, kind])
+    if said:
+        connection.execute(NEW_TAG_REVISION)
