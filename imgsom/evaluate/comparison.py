@@ -9,13 +9,21 @@ from imgsom.errors import ExtractorError, InputError
 from imgsom.evaluate.contenders import Contenders, Lender, default_contenders, named_contenders
 from imgsom.evaluate.edits import EDITS
 from imgsom.evaluate.examples import Illustrator
-from imgsom.evaluate.labels import Labels, LabelsFile, labels_from_subfolders
 from imgsom.evaluate.results import Comparison, Example
 from imgsom.evaluate.scoring import score_extractor
 from imgsom.evaluate.trials import Trial, edited_trial, labelled_trial
 from imgsom.evaluate.verdict import verdict
 from imgsom.features import Extractor
-from imgsom.library import Library, Photo, Progress, no_progress, root_path
+from imgsom.library import (
+    Labels,
+    LabelsFile,
+    Library,
+    Photo,
+    Progress,
+    no_progress,
+    read_subfolders,
+    root_path,
+)
 
 AnyPath = str | os.PathLike[str]
 
@@ -132,7 +140,8 @@ def _labels(
     root: str, paths: list[str], table: LabelsFile | None, contenders: Contenders, notes: list[str]
 ) -> Labels:
     """Empty if there is nothing to tell apart."""
-    labels, remarks = table.labels(root, paths) if table else (labels_from_subfolders(paths), [])
+    read = table.labelling(root, paths) if table else read_subfolders(paths, root)
+    labels, remarks = read.labels, list(read.notes)
     unlabelled = len(paths) - len(labels)
     covered = {path: label for path, label in labels.items() if contenders.covers(path)}
     if lacking := len(labels) - len(covered):

@@ -4,11 +4,10 @@ from collections.abc import Container
 
 import numpy as np
 
-from imgsom.evaluate.labels import Labels
 from imgsom.evaluate.results import Example, Pictures, Shown
 from imgsom.evaluate.trials import Question, Trial
 from imgsom.images import pack, square
-from imgsom.library import Library, Query
+from imgsom.library import Labels, Library, Query
 
 _ANSWERS = 10
 _EXAMPLES = 6

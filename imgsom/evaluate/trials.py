@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from imgsom.evaluate.edits import EDITS, edited
-from imgsom.evaluate.labels import Labels
 from imgsom.images import unpack
-from imgsom.library import Ids, Library, Photo, Query
+from imgsom.library import Ids, Labels, Library, Photo, Query
 
 _EDITED_PHOTOS = 125
 _LEAST_QUERIES = 300

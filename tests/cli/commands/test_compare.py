@@ -65,6 +65,13 @@ def test_a_labels_file_or_edited_copies_replace_the_subfolders(compare):
     assert "16 edited copies" in compare("photos --edited-copies --queries 16")[1]
 
 
+def test_splits_are_not_taken_for_classes(compare):
+    for path in list(Path("photos").glob("*/*")):
+        split = "test" if path.name == "1.png" else "train"
+        os.renames(path, Path("photos", split, path.parent.name, path.name))
+    assert f"2 labels from subfolders ({GREEN}, red)" in compare("photos", "--extractors rgb")[1]
+
+
 @pytest.mark.parametrize("options", ["--query photos/red/1.png", "--edited-copies --queries 8"])
 def test_the_report_is_one_page_in_which_names_stay_text(compare, options):
     for _ in range(2):  # it replaces its own report
