@@ -1,6 +1,5 @@
 """What every picture of a map needs: the cells' outlines, their labels, and colours for those."""
 
-import colorsys
 import math
 
 import numpy as np
@@ -13,8 +12,7 @@ from imgsom.som.grid import Grid
 _FIRST_COLOURS = bytes.fromhex(
     "2f7fe0 f28e2b 1b9e77 e0443c 9467d6 edc948 6fd0e6 f08cc0 8c5a3c 9ccc4a 274b8f 9c2060"
 )
-_GOLDEN_TURN = (3 - math.sqrt(5)) / 2
-_SHADES = ((0.35, 0.95), (0.85, 0.55), (0.6, 0.78))  # saturation and value
+_CHANNEL_WEIGHTS = np.array([3, 4, 2])  # roughly, how well the eye tells each apart
 
 
 def outlines(grid: Grid) -> NDArray[np.float64]:
@@ -47,10 +45,13 @@ def commonest(cells: Ints, labels: Ints, size: int) -> tuple[Ints, Ints]:
 
 
 def category_colours(count: int) -> NDArray[np.uint8]:
-    """(count, 3) sRGB colours. The first ones are the easiest to tell apart."""
-    first = np.frombuffer(_FIRST_COLOURS, np.uint8).reshape(-1, 3)[:count]
-    further = [
-        colorsys.hsv_to_rgb(number * _GOLDEN_TURN % 1, *_SHADES[number % len(_SHADES)])
-        for number in range(count - len(first))
-    ]
-    return np.vstack([first, (255 * np.reshape(further, (-1, 3))).astype(np.uint8)])
+    """(count, 3) sRGB colours, the first ones the easiest to tell apart. Hundreds repeat."""
+    chosen = list(np.frombuffer(_FIRST_COLOURS, np.uint8).reshape(-1, 3))
+    candidates = 40 + 28 * np.indices((8, 8, 8)).reshape(3, -1).T
+    candidates = candidates[np.ptp(candidates, axis=1) > 50]  # greys mean "none" or "other"
+    # Each further colour is the farthest from all before it.
+    nearest = ((candidates[:, None] - chosen) ** 2 @ _CHANNEL_WEIGHTS).min(axis=1)
+    while len(chosen) < count and nearest.any():
+        chosen.append(candidates[nearest.argmax()])
+        nearest = np.minimum(nearest, (candidates - chosen[-1]) ** 2 @ _CHANNEL_WEIGHTS)
+    return np.resize(np.array(chosen, np.uint8), (count, 3))

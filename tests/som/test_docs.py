@@ -26,7 +26,7 @@ def test_the_commands_run(tmp_path, monkeypatch):
     for line in re.findall(r"^imgsom (.*)", PAGE, re.MULTILINE):
         assert main(shlex.split(line, comments=True)) == 0, line
     written = {path.name for path in tmp_path.glob("*.*")}
-    assert written == {"poster.jpg", "borders.png", "mesh.gif", "colours.gif"}
+    assert written == {"poster.jpg", "borders.png", "regions.png", "mesh.gif", "colours.gif"}
 
 
 def test_every_option_is_documented():

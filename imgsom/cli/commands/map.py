@@ -21,8 +21,11 @@ _TYPE_SIZE = 17
 def command(
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .jpg, .png or .webp file.")],
     view: Annotated[
-        Literal["mosaic", "u-matrix"],
-        typer.Option(help="Every photo in a tile of its own, or the borders between clusters."),
+        Literal["mosaic", "u-matrix", "regions", "labels"],
+        typer.Option(
+            help="Every photo in a tile of its own; the borders between clusters; or cells"
+            " coloured by region or by label, with a legend."
+        ),
     ] = "mosaic",
     size: Annotated[
         int, typer.Option(metavar="PIXELS", help="The poster's longer side, at most.")
@@ -36,6 +39,7 @@ def command(
     """Draw the library's map as a poster."""
     from PIL import Image
 
+    from imgsom.cli.coloured_cells import labels_poster, regions_poster
     from imgsom.library import tile_side, u_matrix_poster
 
     check_destination(out, (".jpg", ".jpeg", ".png", ".webp"))
@@ -52,8 +56,11 @@ def command(
             poster = Image.fromarray(opened.draw(slots, tile_side(slots, size)))
             if names and not _write_names(poster, opened.names(extractor), slots.shape[1]):
                 say("No area is clearly of one subject, so the poster has no names")
-        else:
+        elif view == "u-matrix":
             poster = Image.fromarray(u_matrix_poster(photo_map.som(), size))
+        else:
+            draw = regions_poster if view == "regions" else labels_poster
+            poster = draw(opened, photo_map, size)
     save_picture(out, poster, quality=90, compress_level=3)
     say(f"Wrote {out} ({poster.width} x {poster.height} pixels)")
 

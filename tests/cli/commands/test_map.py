@@ -7,6 +7,7 @@ from PIL import Image
 from imgsom import SOM, Library
 from imgsom.cli import main
 from imgsom.library.maps.poster import u_matrix_poster
+from imgsom.som.cells import category_colours
 from tests.library.maps.subjects import describe, use_axes
 from tests.serving import write_families
 from tests.som.swatches import COLOURS, swatch_library
@@ -83,3 +84,42 @@ def test_names_are_written_on_their_slots(tmp_path, monkeypatch):
     shown = {(n.row, n.column) for n in names if n.view == "mosaic" and n.is_shown(100)}
     assert shown
     assert set(map(tuple, changed.tolist())) == shown
+
+
+def cell_colours(path, side):
+    """Of a square map's cells in row order: at the rim, and of the photo in the middle."""
+    poster = np.asarray(Image.open(path), int)
+    step = len(poster) // side
+    rims, middles = (poster[at::step, at::step][:side, :side] for at in (3, step // 2))
+    return rims.reshape(-1, 3), middles.reshape(-1, 3), poster[:, side * step :].reshape(-1, 3)
+
+
+def test_regions_are_those_of_the_export_and_each_is_in_the_legend(library, tmp_path):
+    assert draw(library, tmp_path / "a.png", "--view", "regions", "--size", "400") == 0
+    assert Image.open(tmp_path / "a.png").size == (400, 300)
+    rims, _, legend = cell_colours(tmp_path / "a.png", 3)
+    with Library(library, workers=1) as opened:
+        places = opened.export().places
+    for place in places:
+        colour = category_colours(9)[place.region]
+        assert (rims[place.cell] == colour).all()
+        assert (legend == colour).all(axis=1).any()
+
+
+def test_a_cell_has_its_commonest_label_and_a_photo_of_that(tmp_path, capsys):
+    folder = swatch_library(tmp_path)
+    options = tmp_path / "a.png", "--view", "labels", "--size", "400"
+    assert draw(folder, *options) == 1
+    assert "has a label" in capsys.readouterr().err
+    with Library(folder, workers=1) as library:
+        photo_map = library.map()
+        fullest, second, third = np.argsort(-photo_map.counts)[:3]
+        typical, *others = library.photos_showing(photo_map.members(fullest))
+        lone = library.photos_showing(photo_map.members(second))[-1]
+        library.set_labels({typical.path: "b", lone.path: "b"} | {one.path: "a" for one in others})
+    assert draw(folder, *options) == 0
+    rims, middles, _ = cell_colours(tmp_path / "a.png", 3)
+    np.testing.assert_array_equal(rims[[fullest, second]], category_colours(2))
+    assert np.ptp(rims[third]) < 10  # grey
+    shown = [COLOURS[int(Path(photo.path).stem)] for photo in (others[0], lone)]
+    np.testing.assert_allclose(middles[[fullest, second]], shown, atol=6)
