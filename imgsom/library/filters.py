@@ -7,8 +7,9 @@ from unicodedata import normalize
 
 from imgsom.errors import InputError
 
-ORDERS = ("path", "name", "date", "size", "shuffled")
-"""Each is reversed by a leading "-". A photo with no date taken goes by its file's date."""
+ORDERS = ("path", "name", "date", "size", "shuffled", "score")
+"""Each is reversed by a leading "-". A photo with no date taken goes by its file's date. `score`
+is that of the filter's flag, or else the highest of any finding."""
 
 FLAGS = (
     *("unreadable", "damaged", "blurry", "dark", "bright", "blank", "tiny"),

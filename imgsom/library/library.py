@@ -15,7 +15,15 @@ from imgsom.errors import ImageError, InputError
 from imgsom.features import DEFAULT_EXTRACTOR, Extractor, Floats
 from imgsom.images import Picture, render
 from imgsom.library import overview
-from imgsom.library.datasets import audit, copying, export, labelling, sampling, splitting
+from imgsom.library.datasets import (
+    audit,
+    colouring,
+    copying,
+    export,
+    labelling,
+    sampling,
+    splitting,
+)
 from imgsom.library.datasets.findings import Audit, Finding, LabelSummary
 from imgsom.library.datasets.members import members_of
 from imgsom.library.duplicates import decisions, groups, scenes, series, set_aside, verdicts
@@ -353,6 +361,10 @@ class Library:
 
     def flags(self) -> dict[str, int]:
         return flags.counts(self._catalogue.database)
+
+    def categories(self, by: str, folder: str | None = None) -> list[colouring.Category]:
+        """The photos of each label, split, folder, year or tag; the largest group first."""
+        return colouring.categories(self._context, by, folder)
 
     # Searching
 

@@ -22,7 +22,7 @@ def command(
             "--order",
             "--sort",
             metavar="ORDER",
-            help="path, name, date, size or shuffled; as in -date to reverse it.",
+            help="path, name, date, size, shuffled or score; as in -date to reverse it.",
         ),
     ] = "path",
     offset: Annotated[int, typer.Option(metavar="N", min=0, help="Leave out the first N.")] = 0,

@@ -20,6 +20,7 @@ from imgsom.library.datasets.repeats import copies_in, linked
 from imgsom.library.filters import Filter
 from imgsom.library.maps.mosaic import mosaic_of
 from imgsom.library.maps.photo_map import PhotoMap
+from imgsom.library.results import Photo
 from imgsom.library.storage.arrays import write_header
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids, runs
@@ -103,9 +104,7 @@ def _find_places(
         for one, cell in zip(photos, cells.tolist(), strict=True):
             if cell >= 0:  # or else it has no vector, or was indexed a moment ago
                 slot = divmod(int(slot_of[one.content]), slots.shape[1])
-                facts = one.label, one.split, one.tags, one.width, one.height, one.size, one.taken
-                place = one.path, one.id, cell, region_of[cell], *slot, *facts, one.flags, None
-                places.append(Place(*place))
+                places.append(_place(one, cell, region_of[cell], slot))
                 shown.append(one.content)
     contents = np.array(shown, np.int64)
     groups = linked(contents, copies)
@@ -114,6 +113,12 @@ def _find_places(
         number = numbers.setdefault(groups[row], len(numbers) + 1)
         places[row] = places[row]._replace(duplicate_group=number)
     return places, contents
+
+
+def _place(one: Photo, cell: int, region: int, slot: tuple[int, int]) -> Place:
+    where = one.path, one.id, cell, region, slot[0], slot[1]
+    facts = one.label, one.split, one.tags, one.width, one.height, one.size, one.taken, one.flags
+    return Place._make((*where, *facts, None))
 
 
 def write_csv(places: list[Place], file: IO[str]) -> None:

@@ -15,11 +15,11 @@ from itertools import pairwise
 import numpy as np
 
 from imgsom.errors import InputError
-from imgsom.library.filters import ORDERS, Filter, folded, folded_path
+from imgsom.library.filters import FLAGS, ORDERS, Filter, folded, folded_path
 from imgsom.library.storage.catalogue import Catalogue
 from imgsom.library.storage.database import IN_LIST, Ids, distinct, id_list, parse_ids
 from imgsom.library.storage.originals import SEPARATOR
-from imgsom.library.storage.schema import IS_CURRENT, LABEL, MISSING, SPLIT
+from imgsom.library.storage.schema import IS_CURRENT, LABEL, MISSING, SCORE, SPLIT
 
 _Condition = tuple[str, list[object]]
 """SQL about a row of `files`, and its parameters."""
@@ -123,7 +123,9 @@ class PhotoQuery:
         return state
 
     def _list(self, where: Filter | None, order: str) -> Ids:
-        ids = self._sorted(order, self._catalogue.revision())
+        ids = self._sorted("path" if order == "score" else order, self._catalogue.revision())
+        if order == "score":
+            ids = self._by_score(ids, [where.flag] if where and where.flag else list(FLAGS))
         if where:
             ids = ids[np.isin(ids, self.passing(where).files)]
         else:
@@ -205,6 +207,14 @@ class PhotoQuery:
         return (
             self._by_path() if order == "path" else self._database.ids_in_order(_SORTED_BY[order])
         )
+
+    def _by_score(self, ids: Ids, kinds: list[str]) -> Ids:
+        flagged = self._database.ids_in_order(
+            "SELECT file AS id FROM annotations CROSS JOIN files ON files.id = file"
+            f" WHERE kind {IN_LIST} AND {IS_CURRENT} GROUP BY file ORDER BY max({SCORE}), file",
+            [json.dumps(kinds)],
+        )
+        return np.concatenate([ids[~np.isin(ids, flagged)], flagged])
 
     def _by_path(self) -> Ids:
         """As the whole paths sort: a subfolder comes between its parent's files."""

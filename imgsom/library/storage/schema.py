@@ -8,6 +8,8 @@ LABEL, SPLIT, GIVEN, CORRECTED = "label", "split", "given", "corrected"
 source says of a file whose label the user set. The other kinds are the FLAGS."""
 IS_CURRENT = "CAST(annotations.value AS INTEGER) = content"
 """SQL for a flag. Its value starts with the content that was judged, so an edit voids it."""
+SCORE = "json_extract(substr(annotations.value, instr(annotations.value, ' ')), '$[0]')"
+"""Likewise. A JSON list follows that content, and starts with the score."""
 
 SET_ASIDE_FOLDER = "imgsom-set-aside"
 """In a root, the folder that holds the files of the table `set_aside`. It is never indexed."""

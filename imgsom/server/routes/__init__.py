@@ -2,8 +2,10 @@
 
 from imgsom.server.routes import (
     browse,
+    colours,
     duplicates,
     folders,
+    labels,
     learn,
     library,
     maps,
@@ -21,7 +23,8 @@ from imgsom.server.routes import (
 
 _MODULES = [
     *(pages, status, library, folders, uploads, removal),
-    *(browse, photos, search, words, maps, selection, tags, duplicates, redundant),
+    *(browse, photos, search, words, maps, colours, selection, tags, labels),
+    *(duplicates, redundant),
     learn,
 ]
 ROUTERS = [module.router for module in _MODULES]

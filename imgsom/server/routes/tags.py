@@ -42,7 +42,7 @@ def tags(service: Served) -> Json:
 @WRITING
 def add(service: Served, tagging: Tagging) -> Json:
     """Give photos a tag. Unknown ids are passed over."""
-    service.library.tag(_known(service, tagging.ids), tagging.name)
+    service.library.tag(known_ids(service, tagging.ids), tagging.name)
     return Json(status_of(service))
 
 
@@ -50,10 +50,10 @@ def add(service: Served, tagging: Tagging) -> Json:
 @WRITING
 def remove(service: Served, untagging: Untagging) -> Json:
     """Take a tag off photos."""
-    ids = None if untagging.ids is None else _known(service, untagging.ids)
+    ids = None if untagging.ids is None else known_ids(service, untagging.ids)
     service.library.untag(ids, untagging.name)
     return Json(status_of(service))
 
 
-def _known(service: Service, ids: list[int]) -> list[int]:
+def known_ids(service: Service, ids: list[int]) -> list[int]:
     return [photo.id for photo in service.library.photos_by_id(ids)]

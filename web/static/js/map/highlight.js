@@ -1,14 +1,12 @@
 // Filters light up their photos on the mosaic: a veil lies over all the others.
 
 import { get } from "../shared/api.js";
-import { element } from "../shared/dom.js";
 import { CHOICE, isNarrowed } from "../shared/lists.js";
 import { complainOnce } from "../shared/notices.js";
 import { only, valuesOf } from "../shared/route.js";
 import { live, state, watch } from "../shared/store.js";
-import { covering } from "./mosaic.js";
+import { slotLayer } from "./slots.js";
 
-const TILE = 256;
 const VEILS = { light: "#f0f0f0d9", dark: "#101010d9" };
 const BEACONS = { light: "#1f5ad6", dark: "#8ab4ff" };
 // A few photos among very many would be lost at their own size, and each gets a dot.
@@ -54,32 +52,17 @@ function veil({ rows, columns, mask }, theme) {
   const bits = Uint8Array.from(atob(mask), (byte) => byte.charCodeAt(0));
   const passes = (slot) => bits[slot >> 3] & (128 >> (slot & 7));
   const isSparse = bits.filter(Boolean).length < SPARSE_SHARE * rows * columns;
-  const layer = L.gridLayer({ ...covering({ rows, columns }), className: "veil", zIndex: 10 });
-
-  layer.createTile = ({ x, y, z }) => {
-    const canvas = element("canvas", { width: TILE, height: TILE });
-    const context = canvas.getContext("2d");
-    const side = 2 ** z;
-    const hasBeacons = isSparse && side < BEACON_PIXELS;
-    const reach = hasBeacons ? BEACON_PIXELS : 0;
-    const span = (tile, slots) => [
-      Math.max(0, Math.floor((tile * TILE - reach) / side)),
-      Math.min(slots, Math.ceil(((tile + 1) * TILE + reach) / side)),
-    ];
-    const [[left, right], [top, bottom]] = [span(x, columns), span(y, rows)];
+  const options = { className: "veil", zIndex: 10 };
+  return slotLayer({ rows, columns }, options, (context, side, slots) => {
+    const reach = isSparse && side < BEACON_PIXELS ? BEACON_PIXELS : 0;
+    const inset = (side - reach) / 2;
     context.fillStyle = VEILS[theme];
-    context.fillRect(0, 0, TILE, TILE);
-    context.translate(-x * TILE, -y * TILE);
+    context.fillRect(0, 0, context.canvas.width, context.canvas.height);
     context.fillStyle = BEACONS[theme];
-    for (let row = top; row < bottom; row++) {
-      for (let column = left; column < right; column++) {
-        if (!passes(row * columns + column)) continue;
-        const corner = (slot) => (slot + 0.5) * side - reach / 2;
-        if (hasBeacons) context.fillRect(corner(column), corner(row), reach, reach);
-        else context.clearRect(column * side, row * side, side, side);
-      }
+    for (const [slot, x, y] of slots(reach)) {
+      if (!passes(slot)) continue;
+      if (reach) context.fillRect(x + inset, y + inset, reach, reach);
+      else context.clearRect(x, y, side, side);
     }
-    return canvas;
-  };
-  return layer;
+  });
 }

@@ -14,6 +14,7 @@ import { CHOICE } from "../shared/lists.js";
 import { go, onMapOf, only, routed, valuesOf } from "../shared/route.js";
 import { live, refresh, state, update, watch } from "../shared/store.js";
 import { mountCells } from "./cells.js";
+import { mountColours } from "./colours.js";
 import { mountHighlight } from "./highlight.js";
 import { mountMarks } from "./marks.js";
 import { mountMosaic } from "./mosaic.js";
@@ -37,7 +38,9 @@ export function mountStage() {
   mountHighlight(map);
   mountMarks(map);
   mountPointing(map);
-  mountNames(map, (now) => isMapOpen(now) && viewOf(now.address));
+  const viewOnShow = (now) => isMapOpen(now) && viewOf(now.address);
+  mountNames(map, viewOnShow);
+  mountColours(map, viewOnShow);
 
   const showCells = mountCells();
   live(

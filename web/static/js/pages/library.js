@@ -25,8 +25,12 @@ export function mount() {
     mountFiles("skipped", "Nothing was skipped."),
   ];
   const load = (signal) =>
-    Promise.all([showSummary, showTags, ...lists].map((show) => show(signal)));
+    Promise.all([showSummary, showTags, showFlags, ...lists].map((show) => show(signal)));
   live(({ page }) => page === "library" && [page], load, complainOnce);
+  byId("audit").addEventListener("submit", trying(audit));
+  byId("audit-folder").addEventListener("change", ({ target }) => {
+    byId("audit-labels").disabled = !target.value;
+  });
   onClick("rescan", trying(rescan));
   onClick("clear-missing", trying(forgetMissing));
   onClick("clear-skipped", trying(clearSkipped));
@@ -59,6 +63,12 @@ async function showSummary(signal) {
     element("div", {}, element("dt", {}, label), element("dd", {}, number(info[key])));
   byId("home").textContent = plain(info.folder);
   fill(byId("figures"), Object.entries(FIGURES).map(figure));
+
+  fill(
+    byId("audit-folder"),
+    element("option", { value: "" }, "All photos"),
+    info.roots.map(({ path }) => element("option", { value: path }, fileName(path) || plain(path))),
+  );
 
   const reasons = new Map(info.offline_folders.map(({ path, reason }) => [path, reason]));
   const folder = ({ path, photos, name, fate }) => {
@@ -95,6 +105,20 @@ async function showSummary(signal) {
       `${shape.join(" × ")} cells · ${counted(dimensions, "dimension")}`,
     );
   fillLines("maps", info.maps.map(map), "A map is built as soon as there are photos.");
+}
+
+async function showFlags(signal) {
+  const { flags } = await get("/api/labels", {}, signal);
+  const flag = ({ name, photos }) => line(showing(name, { flag: name }), counted(photos, "photo"));
+  const ifNone = "No photo is flagged. An audit finds poor pictures, copies and wrong labels.";
+  fillLines("flags", flags.map(flag), ifNone);
+}
+
+async function audit(event) {
+  event.preventDefault();
+  const [folder, labels] = [byId("audit-folder").value || null, byId("audit-labels").checked];
+  await runJob("POST", "/api/audit", { folder, labels });
+  toast("The audit is done.");
 }
 
 async function showTags(signal) {

@@ -4,11 +4,10 @@ import { byId, say } from "../shared/dom.js";
 import { bytes, counted, fileName, folderOf, plain, sentence } from "../shared/format.js";
 import { createGrid } from "../shared/grid.js";
 import { listTools } from "../shared/hand_over.js";
-import { NO_NAME, browsed, browsing, isNarrowed } from "../shared/lists.js";
+import { NO_NAME, browsed, browsing, isNarrowed, orderOf, usualOrder } from "../shared/lists.js";
 import { go, opening, routed } from "../shared/route.js";
 import { live, state } from "../shared/store.js";
 
-const NEWEST_FIRST = "-date";
 const month = (time) =>
   new Date(time).toLocaleDateString(undefined, { month: "long", year: "numeric" });
 /** Where in each order a photo stands. */
@@ -37,7 +36,7 @@ export function mount() {
   async function load(signal) {
     const { address } = state;
     const isSelection = address.ask === "selection";
-    order.value = address.order ?? NEWEST_FIRST;
+    order.value = orderOf(address);
     order.hidden = isSelection;
     byId("all-photos").hidden = !isSelection;
     byId("photos-title").textContent = isSelection ? "Selection" : "Photos";
@@ -61,7 +60,7 @@ export function mount() {
   );
   byId("photos-tools").append(...listTools(() => list));
   order.addEventListener("change", () =>
-    go({ order: order.value === NEWEST_FIRST ? null : order.value }),
+    go({ order: order.value === usualOrder(state.address) ? null : order.value }),
   );
   routed(byId("all-photos"), opening({}));
 }

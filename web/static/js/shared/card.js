@@ -35,6 +35,7 @@ export function card(photo, { searches = false, address = {}, tools }) {
     : iconButton("similar", "Find similar", { class: "other", onclick: () => go(...similar) });
   const locate = () => go({ ...address, ...locating(id) }, { page: "explore" });
   const remark = [
+    state.address.flag && photo.label && plain(photo.label),
     same_picture && "Same picture",
     copies && `${copies + 1} copies`,
     offline && "offline",

@@ -105,6 +105,11 @@ async function listOfLibrary(parameters, signal) {
 /** The keys that choose photos by what the catalogue knows of them. */
 export const CHOICE = [...FILTERS, "text"];
 
+/** Findings come worst first. */
+export const usualOrder = ({ flag }) => (flag ? "-score" : "-date");
+
+export const orderOf = (address) => address.order ?? usualOrder(address);
+
 export const isNarrowed = (address) => CHOICE.some((key) => address[key]);
 
 /** The values of the store on which `browsed` depends. */
@@ -120,7 +125,7 @@ export async function browsed(signal) {
   if (address.ask === "selection") return listOfIds("selection", [...selection]);
   const chosen = only(address, CHOICE);
   if (!address.cell && !address.area) {
-    return listOfLibrary({ ...chosen, order: address.order ?? "-date" }, signal);
+    return listOfLibrary({ ...chosen, order: orderOf(address) }, signal);
   }
   const place = { ...chosen, ...only(address, ["cell", "area", "extractor"]) };
   const version = address.area && mosaic?.version;

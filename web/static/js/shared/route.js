@@ -12,7 +12,7 @@ const PATHS = {
   library: "/library",
 };
 /** These go along from page to page. */
-export const FILTERS = ["folder", "name", "taken_from", "taken_to", "tag", "not_in"];
+export const FILTERS = "folder name taken_from taken_to tag not_in label split flag".split(" ");
 /** What is being asked or shown. `more` and `less` are marks in use, `plus` and `minus` new ones. */
 const SUBJECT =
   "photo picture ask text words colours sketch cell area region more less plus minus k show locate".split(

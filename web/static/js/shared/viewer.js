@@ -2,10 +2,22 @@
 
 import { get } from "./api.js";
 import { locating } from "./card.js";
-import { ARROWS, byId, element, fill, icon, iconButton, isField, onClick, say } from "./dom.js";
+import {
+  ARROWS,
+  button,
+  byId,
+  element,
+  fill,
+  icon,
+  iconButton,
+  isField,
+  onClick,
+  say,
+} from "./dom.js";
 import { dateOf, exposureOf, fileName, folderOf, number, plain, sizeOf } from "./format.js";
 import { copyPaths } from "./hand_over.js";
-import { complain, trying } from "./notices.js";
+import { askForLabel, relabel } from "./labels.js";
+import { complain, complainOnce, trying } from "./notices.js";
 import { addressesFor, preview, sharpen } from "./pictures.js";
 import { deleteUploads } from "./removal.js";
 import { FILTERS, cameFrom, go, opening, routed, without } from "./route.js";
@@ -36,6 +48,14 @@ export function mountViewer() {
     if (next) Object.assign(new Image(), { fetchPriority: "low", src: next.large });
   }, complain);
 
+  const showFindings = latest(async (signal, shown) => {
+    const found = shown.flags?.length ? await get(`/api/images/${shown.id}/findings`, {}, signal) : [];
+    fill(
+      byId("viewer-findings"),
+      found.map((one) => findingOf(one, shown)),
+    );
+  }, complainOnce);
+
   function showSize(share, isZoomed) {
     if (!photo) return;
     byId("viewer-zoom").textContent = isZoomed ? "Fit" : "100%";
@@ -49,7 +69,9 @@ export function mountViewer() {
   function show(found) {
     // Or the last photo's picture would be stretched to this one's shape until that arrives.
     if (found.large !== photo?.large) image.removeAttribute("src");
+    if (found.id !== photo?.id) fill(byId("viewer-findings")); // their buttons are for one photo
     photo = found;
+    showFindings(photo);
     wanted = null;
     image.alt = byId("viewer-title").textContent = fileName(photo.path);
     byId("viewer-actions").hidden = !photo.id;
@@ -179,6 +201,10 @@ export function mountViewer() {
     trying(() => askForTag([photo.id])),
   );
   onClick(
+    "viewer-label",
+    trying(() => askForLabel([photo.id])),
+  );
+  onClick(
     "viewer-delete",
     trying(() => deleteUploads([photo.id])),
   );
@@ -195,9 +221,26 @@ export function mountViewer() {
 const fact = (label, ...values) =>
   element("div", {}, element("dt", {}, label), element("dd", {}, ...values));
 
-/** A year, a folder or a tag leads to all the photos that share it. */
+function findingOf({ kind, detail, suggestion }, { id, label }) {
+  const choice = (verb, name) =>
+    button(
+      `${verb} ${plain(name)}`,
+      trying(() => relabel(name, [id])),
+      { "data-id": id },
+    );
+  return element(
+    "li",
+    {},
+    element("strong", {}, kind),
+    `: ${plain(detail)}`,
+    suggestion &&
+      element("div", { class: "row" }, choice("Make it", suggestion), choice("Keep", label)),
+  );
+}
+
+/** A label, a year, a folder or a tag leads to all the photos that share it. */
 function factsOf(photo) {
-  const { id, path, camera, taken, tags = [] } = photo;
+  const { id, path, camera, taken, label, split, tags = [] } = photo;
   const all = (filters, attributes, ...label) =>
     routed(element("a", attributes, ...label), opening({ ...without(FILTERS), ...filters }), {
       page: "photos",
@@ -215,6 +258,8 @@ function factsOf(photo) {
   const [exposure, folder] = [exposureOf(photo), folderOf(path)];
   const sameDay = { taken_from: date, taken_to: date };
   return [
+    label && fact("Label", all({ label }, { title: "All photos with this label" }, plain(label))),
+    split && fact("Split", all({ split }, { title: "All photos of this split" }, plain(split))),
     fact(
       "Date",
       taken ? all(sameDay, { title: "All photos of this day" }, dateOf(photo)) : dateOf(photo),

@@ -1,4 +1,4 @@
-// The bar of filters: chips for those in use, years and tags a click away, and a form for the rest.
+// The bar of filters: chips for those in use, the likeliest a click away, and a form for the rest.
 
 import { get } from "../shared/api.js";
 import { button, byId, debounced, element, fill, icon, mark } from "../shared/dom.js";
@@ -9,7 +9,7 @@ import { FILTERS, go, only, opening, routed, valuesOf, without } from "../shared
 import { live, state, watch } from "../shared/store.js";
 import { hasFilters } from "./frame.js";
 
-const SUGGESTED_TAGS = 8;
+const MOST_SUGGESTED = 8;
 const lastStep = (folder) => fileName(folder) || plain(folder);
 const LABELS = {
   folder: (folder) => `Folder: ${lastStep(folder)}`,
@@ -17,6 +17,9 @@ const LABELS = {
   taken_from: (date) => `From ${day(date)}`,
   taken_to: (date) => `Until ${day(date)}`,
   tag: (tag) => `Tag: ${plain(tag)}`,
+  label: (label) => `Label: ${plain(label)}`,
+  split: (split) => `Split: ${plain(split)}`,
+  flag: (flag) => `Finding: ${plain(flag)}`,
   not_in: (folder) => `No copy in: ${lastStep(folder)}`,
 };
 
@@ -27,7 +30,7 @@ export function mountFilters() {
   // A click moves the chips, so the second of a double click would land on another.
   strip.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);
   strip.addEventListener("wheel", ({ deltaY }) => strip.scrollBy(deltaY, 0), { passive: true });
-  let facets = { years: [], tags: [] };
+  let facets = { years: [], tags: [], labels: [], splits: [], flags: [] };
   const draw = () => {
     fill(byId("chips"), chips(state.address));
     fill(byId("suggestions"), suggestions(facets, state.address));
@@ -42,14 +45,16 @@ export function mountFilters() {
   live(
     (now) => hasFilters(now) && [true],
     async (signal) => {
-      const [years, tags] = await Promise.all(
-        ["years", "tags"].map((name) => get(`/api/${name}`, {}, signal)),
+      const [years, tags, others] = await Promise.all(
+        ["years", "tags", "labels"].map((name) => get(`/api/${name}`, {}, signal)),
       );
-      facets = { years, tags };
-      fill(
-        byId("tag-choices"),
-        tags.map(({ name }) => element("option", { value: name })),
-      );
+      facets = { years, tags, ...others };
+      for (const kind of ["tag", "label", "split", "flag"]) {
+        fill(
+          byId(`${kind}-choices`),
+          facets[`${kind}s`].map(({ name }) => element("option", { value: name })),
+        );
+      }
       draw();
     },
     complainOnce,
@@ -82,18 +87,23 @@ function chips(address) {
   ];
 }
 
-function suggestions({ years, tags }, address) {
+function suggestions({ years, tags, labels, splits, flags }, address) {
   const offer = (label, photos, changes) =>
     Object.entries(changes).some(([key, value]) => address[key] !== value) &&
     button(label, () => go(changes), {
       class: "chip",
       title: `${counted(photos, "photo")} in the library`,
     });
-  const mostUsed = tags.toSorted((a, b) => b.photos - a.photos).slice(0, SUGGESTED_TAGS);
+  const mostUsed = (all) => all.toSorted((a, b) => b.photos - a.photos).slice(0, MOST_SUGGESTED);
+  const named = (key, sign, all) =>
+    all.map(({ name, photos }) =>
+      offer([icon(sign), element("span", {}, plain(name))], photos, { [key]: name }),
+    );
   return [
-    ...mostUsed.map(({ name, photos }) =>
-      offer([icon("tag"), element("span", {}, plain(name))], photos, { tag: name }),
-    ),
+    ...named("flag", "flag", flags),
+    ...named("tag", "tag", mostUsed(tags)),
+    ...named("split", "folder", mostUsed(splits)),
+    ...named("label", "label", mostUsed(labels)),
     ...years
       .toReversed()
       .map(({ year, photos }) => offer(`${year}`, photos, wholeYear(`${year}`.padStart(4, "0")))),
@@ -104,8 +114,11 @@ function mountForm() {
   const form = byId("filter-form");
   const fields = [...form.querySelectorAll("input")];
   const apply = () => {
+    // Half the name of a kind of finding would be refused.
+    const isWhole = ({ name, value, list }) =>
+      name !== "flag" || !value || [...list.options].some((one) => one.value === value);
     const typed = fields
-      .filter(({ validity }) => validity.valid)
+      .filter((field) => field.validity.valid && isWhole(field))
       .map(({ name, value }) => [name, value.trim()]);
     go(Object.fromEntries(typed), { replace: true });
   };

@@ -4,6 +4,7 @@ import { get } from "../shared/api.js";
 import { byId, onClick } from "../shared/dom.js";
 import { counted, number } from "../shared/format.js";
 import { copyPaths, downloadZip } from "../shared/hand_over.js";
+import { askForLabel } from "../shared/labels.js";
 import { complainOnce, toast, trying } from "../shared/notices.js";
 import { deleteUploads } from "../shared/removal.js";
 import { go, opening } from "../shared/route.js";
@@ -33,6 +34,10 @@ export function mountSelectionBar() {
   onClick(
     "selection-tag",
     trying(() => askForTag(ids())),
+  );
+  onClick(
+    "selection-label",
+    trying(() => askForLabel(ids())),
   );
   onClick("selection-copy", () => copyPaths(ids()));
   onClick(
