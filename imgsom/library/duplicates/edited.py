@@ -19,6 +19,7 @@ from imgsom.library.storage.database import Ids, runs
 from imgsom.library.storage.kinds import COMPARISONS, KEYPOINTS, PAIR_BASE, PICTURES
 from imgsom.library.storage.schema import MISSING
 from imgsom.library.workers.pool import Lost, run_batches
+from imgsom.som.threads import single_blas_thread
 
 Answer = TypeVar("Answer")
 
@@ -57,7 +58,8 @@ def copy_groups(context: Context) -> list[dict[int, copies.Traits]]:
         among = blake3(context.catalogue.live_contents().tobytes()).digest()
         [stored] = store.get([_GROUPS])
         if stored is None or not stored.startswith(among):
-            groups, is_whole = _search(context)
+            with single_blas_thread():
+                groups, is_whole = _search(context)
             stored = among + json.dumps(groups).encode()
             if is_whole:
                 context.derived.keep(COMPARISONS, {_GROUPS: stored})

@@ -13,6 +13,7 @@ from imgsom.library.search.query import Query
 from imgsom.library.search.ranking import Candidates, Scope
 from imgsom.library.search.sources import find_sources
 from imgsom.library.search.space import MapSpace
+from imgsom.som.threads import single_blas_thread
 
 
 @dataclass(frozen=True)
@@ -81,4 +82,6 @@ class ByPicture:
         )
 
     def _sources(self, space: MapSpace) -> list[int]:
-        return [one for one in find_sources(space, self.query) if one != self.query.content]
+        with single_blas_thread():  # its products are too small to share out
+            sources = find_sources(space, self.query)
+        return [one for one in sources if one != self.query.content]

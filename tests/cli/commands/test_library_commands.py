@@ -29,7 +29,7 @@ def test_index_similar_and_info_as_json(imgsom, tmp_path):
     assert (report["added"], report["unchanged"], report["skipped"]) == (5, 0, skipped)
     matches = json.loads(imgsom("similar", paths[0], "-k", "3", "--json")[1])
     assert [list(match) for match in matches] == [
-        ["id", "path", "distance", "cell", "relation", "copies"]
+        ["id", "path", "distance", "cell", "relation", "copies", "same_picture", "is_guess"]
     ] * 3
     info = json.loads(imgsom("info", "--json")[1])
     assert (info["photos"], info["skipped"], info["roots"][0]["photos"]) == (5, 1, 5)
