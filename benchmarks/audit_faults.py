@@ -40,7 +40,7 @@ def _bytes(values):
 
 def _grainy(picture, rng):
     """A third get a sensor's noise, which is as fine in a blurred photo as in a sharp one."""
-    strength = rng.uniform(1, 3) if rng.random() < 1 / 3 else 0
+    strength = rng.uniform(1, 4) if rng.random() < 1 / 3 else 0
     return _bytes(picture + strength * rng.standard_normal((*picture.shape[:2], 1), np.float32))
 
 
@@ -70,12 +70,14 @@ def dark(picture, rng):
 
 
 def bright(picture, rng):
-    """Values times 2.5 to 5, or raised by 110 to 170, or faded 65 to 85% of the way to white."""
+    """Values times 2.5 to 5, or raised by 110 to 170, or lifted by a gamma, or faded to white."""
     values, way = picture.astype(np.float32), rng.random()
     if way < 0.6:
         return _bytes(values * rng.uniform(2.5, 5))
-    if way < 0.85:
+    if way < 0.82:
         return _bytes(values + rng.uniform(110, 170))
+    if way < 0.87:
+        return _bytes(255 * (values / 255) ** rng.uniform(0.1, 0.2))
     return _bytes(255 - (255 - values) * rng.uniform(0.15, 0.35))
 
 

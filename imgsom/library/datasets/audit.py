@@ -23,8 +23,10 @@ from imgsom.library.results import Photo
 from imgsom.library.storage import flags
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import UnwritableError, distinct
+from imgsom.library.storage.kinds import Added
 
 _FEWEST_FOR_OUTLIERS = 12
+_LEAST_SOUND = 0.7
 
 
 def audit(
@@ -46,15 +48,16 @@ def audit(
         faults = _faults(context, members)
         is_mapped = photo_map.cells_of(contents_of(members)) >= 0
         mapped = [one for one, is_so in zip(members, is_mapped, strict=True) if is_so]
-        checked = check_labels(context, extractor, photo_map, mapped)
+        # Vectors that were made elsewhere need not suffer from a picture's faults.
+        explained = [] if isinstance(extractor, Added) else faults
+        legible = _without(mapped, explained, "blank", "dark")
+        checked = check_labels(context, extractor, photo_map, legible)
         if lacking := len(members) - len(mapped):
             checked.notes.append(
                 f"Photos without a vector of {extractor.name}: {lacking:,}."
                 " They are not checked for wrong labels or as outliers."
             )
-        # A picture with a fault has its reason, and would crowd out those that lack one.
-        faulty = {one.id for one in faults if one.kind != "damaged"}
-        sound = [one for one in mapped if one.id not in faulty]
+        sound = _without(legible, explained, "blurry", "bright", "tiny")
         findings += faults + checked.findings + find_repeats(context, members, scenes, top)
         findings += _outliers(context, extractor, photo_map, sound)
         _keep(context, members, findings)
@@ -74,6 +77,13 @@ def audit(
 def kept_findings(context: Context, photo: Photo) -> list[Finding]:
     kept: dict[str, Any] = flags.of_file(context.catalogue.database, photo.id)
     return [Finding(kind, photo.id, photo.path, *rest) for kind, rest in kept.items()]
+
+
+def _without(members: list[Member], faults: list[Finding], *kinds: str) -> list[Member]:
+    """A few faulty pictures would crowd out the findings that lack a reason. Many are the norm."""
+    faulty = {one.id for one in faults if one.kind in kinds}
+    rest = [one for one in members if one.id not in faulty]
+    return rest if len(rest) >= _LEAST_SOUND * len(members) else members
 
 
 def _unreadable(context: Context, whole: Filter) -> list[Finding]:

@@ -27,6 +27,7 @@ _TIMEOUT_FACTOR = 3
 _DARKEST_LIGHTS, _BLACK = 100, 40
 _LEAST_CONTRAST = 8
 _ODDS_SCALE = 5
+_FEWEST_FOR_SOFTNESS, _USUAL_BLUR_RANGE, _MOST_LENIENCY = 50, 6, 2.5
 # A tiny picture is under half as long as is usual in its set, or less where sizes vary much.
 _LEAST_SHRUNK, _SPREADS = 1.98, 3
 _NEVER_TINY_FROM, _ICON = 100, 64
@@ -48,14 +49,16 @@ def find_faults(context: Context, contents: Ids, among: Ids) -> dict[int, list[F
     facts = np.concatenate([_facts(context, run) for run in runs(among, 50_000)])
     sides = np.minimum(np.sqrt(facts[:, 0] * facts[:, 1]), 2 * facts[:, :2].min(axis=1)).clip(1)
     usual, least = _usual_and_least(sides)
+    stored = _measures(context, contents)
+    blurs = [_STORED.unpack(one)[2] for one in stored if one]
+    most_blur = _most_blur(np.clip(blurs, -100, 100))
     faults = {}
-    rows = among.searchsorted(contents)
-    for content, row, stored in zip(
-        contents.tolist(), rows, _measures(context, contents), strict=True
+    for content, row, one in zip(
+        contents.tolist(), among.searchsorted(contents), stored, strict=True
     ):
         width, height, is_truncated = facts[row]
-        _, lacks_end, *quality = _STORED.unpack(stored) if stored else (False, False)
-        found = list(_judged(Quality(*quality))) if quality else []
+        _, lacks_end, *quality = _STORED.unpack(one) if one else (False, False)
+        found = list(_judged(Quality(*quality), most_blur)) if quality else []
         if is_truncated:
             found.append(("damaged", 1.0, "the file ends before its picture does"))
         elif lacks_end:
@@ -68,7 +71,14 @@ def find_faults(context: Context, contents: Ids, among: Ids) -> dict[int, list[F
     return faults
 
 
-def _judged(quality: Quality) -> Iterator[tuple[str, float, str]]:
+def _most_blur(blurs: NDArray[np.float64]) -> float:
+    """Where even the sharper pictures are soft, as in an enlarged set, a little more is allowed."""
+    if len(blurs) < _FEWEST_FOR_SOFTNESS:
+        return 0
+    return float(np.clip(np.quantile(blurs, 0.25) + _USUAL_BLUR_RANGE, 0, _MOST_LENIENCY))
+
+
+def _judged(quality: Quality, most_blur: float) -> Iterator[tuple[str, float, str]]:
     is_blank = quality.contrast < _LEAST_CONTRAST
     is_dark = quality.peak < (_BLACK if is_blank else _DARKEST_LIGHTS)
     if is_blank:
@@ -78,7 +88,7 @@ def _judged(quality: Quality) -> Iterator[tuple[str, float, str]]:
     if quality.glare > 0:
         yield "bright", float(expit(quality.glare / _ODDS_SCALE)), "blown out or washed out"
     # Little light leaves weak edges, however well they were focused.
-    if quality.blur > 0 and not (is_blank or is_dark):
+    if quality.blur > most_blur and not (is_blank or is_dark):
         yield "blurry", float(expit(quality.blur / _ODDS_SCALE)), "out of focus or shaken"
 
 

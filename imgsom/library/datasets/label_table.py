@@ -49,10 +49,6 @@ class LabelsFile:
             raise InputError(f"{path} is not text that imgsom can read; save it as CSV UTF-8")
         return cls(Path(path), str(text))
 
-    def labels(self, folder: str, paths: Sequence[str]) -> tuple[Labels, list[str]]:
-        found = self.labelling(folder, paths)
-        return found.labels, found.notes
-
     def labelling(self, folder: str, paths: Sequence[str]) -> Labelling:
         """What the table says of the photos at `paths` below `folder`.
 
@@ -163,7 +159,11 @@ class LabelsFile:
             if folded(_cell(header, column)) in _SPLIT_HEADINGS
             or all(split_named(_cell(cells, column) or "test") for _, cells in rows)
         )
-        splits = next(of_splits, None) if len(filled) > 1 else None
+        splits = next(of_splits, None)
+        if filled == [splits]:
+            if folded(_cell(header, filled[0])) in _SPLIT_HEADINGS:
+                raise InputError(f"{self.path} has a column of splits, but none of labels")
+            splits = None
         filled = [column for column in filled if column != splits]
         headings = [folded(_cell(header, column)) for column in filled]
         for line, cells in rows:

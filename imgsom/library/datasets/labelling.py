@@ -16,7 +16,7 @@ from imgsom.library.filters import Filter
 from imgsom.library.storage import labels
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.originals import typed_path
-from imgsom.library.storage.schema import LABEL
+from imgsom.library.storage.schema import CORRECTED, LABEL
 
 
 def from_path(
@@ -68,9 +68,10 @@ def from_mapping(
                 or os.path.realpath(photo) not in unreadable
             ):
                 raise
-    now = labels.values(database, LABEL)
-    labels.correct(database, {id: said[id] for id in said if now.get(id, said[id]) != said[id]})
-    rest = {id: label for id, label in said.items() if now.get(id, label) == label}
+    now, corrected = (labels.values(database, kind) for kind in (LABEL, CORRECTED))
+    changed = {id: said[id] for id in said if id in corrected or now.get(id, said[id]) != said[id]}
+    labels.correct(database, changed)
+    rest = {id: label for id, label in said.items() if id not in changed}
     labels.adopt(database, rest, "given", replace=True)
     return summary_of(members_of(context, None))
 

@@ -1,6 +1,5 @@
 """Each file's label and split. Like any annotation, they follow the file when it moves."""
 
-import os
 import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import Literal
@@ -14,7 +13,7 @@ from imgsom.library.storage.schema import CORRECTED, GIVEN, LABEL, MISSING, SPLI
 
 Said = Mapping[int, str | None]
 """By file id. None is for no label, or no split."""
-_LONGEST = 255
+_LONGEST = 2000
 _ABOUT_LABELS = "mislabelled", "conflict"
 
 
@@ -57,18 +56,20 @@ def correct(database: Database, said: Said) -> None:
     """No source overwrites these. A label that stays the same is confirmed."""
     with database.transaction() as connection:
         check_known(connection, list(said))
-        now, corrected = _values(connection, LABEL), _values(connection, CORRECTED)
+        now, corrected = (_values(connection, kind, said) for kind in (LABEL, CORRECTED))
+        in_use = connection.execute(
+            "SELECT DISTINCT value FROM annotations WHERE kind = ?", [LABEL]
+        )
         _put(connection, CORRECTED, {id: now.get(id, "") for id in said if id not in corrected})
-        _relabel(connection, _spelt(said, now.values()))
+        _relabel(connection, _spelt(said, [label for (label,) in in_use]))
 
 
 def restore(database: Database, ids: Iterable[int] | None) -> None:
     """Take corrections back; with None, all of them."""
     with database.transaction() as connection:
-        before = _values(connection, CORRECTED)
-        chosen = list(before if ids is None else before.keys() & set(ids))
-        _relabel(connection, {id: before[id] or None for id in chosen})
-        _put(connection, CORRECTED, dict.fromkeys(chosen))
+        before = _values(connection, CORRECTED, ids)
+        _relabel(connection, {id: label or None for id, label in before.items()})
+        _put(connection, CORRECTED, dict.fromkeys(before))
 
 
 def set_splits(database: Database, said: Said) -> None:
@@ -85,20 +86,22 @@ def _spelt(said: Said, in_use: Iterable[str]) -> dict[int, str | None]:
     for label in dict.fromkeys(said.values()):
         if label is not None:
             # A folder's name need not be UTF-8.
-            text = os.fsencode(label).decode(errors="backslashreplace") if _is_raw(label) else label
-            text = normalize("NFC", " ".join(text.encode(errors="replace").decode().split()))
+            text = normalize(
+                "NFC", " ".join(label.encode(errors="backslashreplace").decode().split())
+            )
             if len(text) > _LONGEST or "\0" in text:
-                raise InputError(f"a label has at most {_LONGEST} characters: {text[:40]!r}")
+                raise InputError(f"a label has at most {_LONGEST:,} characters: {text[:40]!r}")
             spellings[label] = first.setdefault(tag_key(text), text) or None
     return {id: spellings[label] for id, label in said.items()}
 
 
-def _is_raw(text: str) -> bool:
-    return any("\udc80" <= character <= "\udcff" for character in text)
-
-
-def _values(connection: sqlite3.Connection, kind: str) -> dict[int, str]:
-    return dict(connection.execute("SELECT file, value FROM annotations WHERE kind = ?", [kind]))
+def _values(
+    connection: sqlite3.Connection, kind: str, ids: Iterable[int] | None = None
+) -> dict[int, str]:
+    sql = "SELECT file, value FROM annotations WHERE kind = ?"
+    if ids is None:
+        return dict(connection.execute(sql, [kind]))
+    return dict(connection.execute(f"{sql} AND file {IN_LIST}", [kind, id_list(ids)]))
 
 
 def _relabel(connection: sqlite3.Connection, said: Said) -> None:

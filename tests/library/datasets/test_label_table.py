@@ -71,6 +71,7 @@ def test_rows_without_a_photo_are_reported_and_take_no_other(read):
         (CLEAN + "a/2.jpg,bird", "line 5: .* 'cat' on line 3"),
         (CLEAN.replace('"', ""), "line 4: .* more cells"),
         ('a/1.jpg,"cat\na/2.jpg,cat\n', "quotation mark"),
+        ("file,label,split\na/1.jpg,,train\na/2.jpg,,test", "none of labels"),
         ("a/1.jpg,cat,5\na/2.jpg,cat,4", "heading 'label'"),
     ],
 )
