@@ -1,7 +1,8 @@
 """Audits of sets with planted faults, beside cleanvision and cleanlab where those are installed.
 
-python -m benchmarks.audit [quality [SIDE...] | labels [EXTRACTOR] | outliers | repeats | speed N]
+python -m benchmarks.audit [PART [ARGUMENT...]]
 
+The parts are quality [SIDE...], labels [EXTRACTOR [SET...]], outliers, repeats, split, speed [N].
 Only the half of each set that nothing was tuned on is used. SIDE 0 leaves photos as they are.
 """
 
@@ -185,6 +186,27 @@ def repeats():
         print(f"{side or 'whole'}: of 25 leaks each, {shares}; {false} false; {crossing} cross")
 
 
+def split():
+    """How many pairs of photos of one scene end on two sides, and how even the classes are."""
+    for name in SETS[1:]:
+        paths = half_of(name, 1)
+        files = {f"{path.parent.name}/{path.name}": path.read_bytes() for path in paths}
+        with library_of(files) as (library, folder):
+            if name != "holidays":
+                library.set_labels(folder)
+            assigned = library.split()
+        groups = np.array([Path(one.path).parent.name for one in assigned])
+        sides = np.array([one.split for one in assigned])
+        if name == "holidays":
+            pairs = np.triu(groups[:, None] == groups, 1)
+            shuffled = np.random.default_rng(0).permutation(sides)
+            ours, chance = ((one[:, None] != one)[pairs].mean() for one in (sides, shuffled))
+            print(f"{name}: {ours:.1%} of the pairs cross, and {chance:.1%} at random")
+        else:
+            shares = [np.mean(sides[groups == group] == "train") for group in set(groups)]
+            print(f"{name}: each class has {min(shares):.1%} to {max(shares):.1%} in train")
+
+
 def speed(count=5000):
     folder = diptychs(int(count))
     with tempfile.TemporaryDirectory() as work, imgsom.Library(work) as library:
@@ -197,6 +219,6 @@ def speed(count=5000):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (quality, labels, outliers, repeats, speed)}
+    parts = {part.__name__: part for part in (quality, labels, outliers, repeats, split, speed)}
     for name in sys.argv[1:2] or parts:
         parts[name](*sys.argv[2:])

@@ -131,7 +131,13 @@ def on_white(picture, rng):
 
 
 def night(picture, rng):
-    """Dim, but for its brightest few hundredths, which are lit."""
+    """Dim, but for some glowing lamps, or for its brightest few hundredths, which are lit."""
+    if rng.random() < 0.5:
+        lamps = np.zeros(picture.shape[:2], np.float32)
+        lamps[tuple(rng.integers(lamps.shape, size=(rng.integers(4, 25), 2)).T)] = 1
+        glow = max(0.7, max(picture.shape) * rng.uniform(0.003, 0.015))
+        lamps = cv2.GaussianBlur(lamps, (0, 0), glow)[..., None] * 2 * np.pi * glow**2
+        return _grainy(picture * rng.uniform(0.1, 0.3) + lamps * (330, 300, 200), rng)
     grey = cv2.GaussianBlur(picture.max(axis=2).astype(np.float32), (0, 0), 0.7)
     grey += rng.random(grey.shape, np.float32)
     lit = (grey >= np.quantile(grey, 1 - rng.uniform(0.005, 0.05)))[..., None]

@@ -13,7 +13,7 @@ from imgsom.images import decode
 from imgsom.library.datasets import quality
 
 # Of the sound examples, which are harder than most collections.
-FALSE_ALARMS = {"blurry": 0.002, "bright": 0.004}
+FALSE_ALARMS = {"blurry": 0.004, "bright": 0.004}
 
 
 def resized(picture, longest, rng):
@@ -36,7 +36,7 @@ def examples(rng):
             kind, plant = FAULTS[rng.choice(["defocus", "shake", "bright"])]
             yield kind, plant(picture, rng)
             if rng.random() < 0.6:
-                yield "", SOUND[rng.choice([*SOUND], p=[0.5, 0.08, 0.2, 0.12, 0.1])](picture, rng)
+                yield "", SOUND[rng.choice([*SOUND], p=[0.45, 0.15, 0.2, 0.1, 0.1])](picture, rng)
 
 
 def fit(name, terms, kinds, kind):

@@ -22,7 +22,7 @@ Doubles = NDArray[np.float64]
 
 _WRONG = 0.05
 """The share of labels that is taken to be wrong before any is looked at."""
-_RIDGES = 0.5, 0.2  # for each view
+_STIFF, _SUPPLE = 1.5, 0.3
 _JITTER = 1e-3
 _LANDMARKS, _LANDMARKS_OF_LARGE, _LARGE = 2048, 1024, 20_000
 _ROWS_AT_ONCE, _NUMBERS_AT_ONCE = 2048, 2**22
@@ -53,8 +53,8 @@ def doubts(views: list[View], classes: Ids, order: Ids, watch: Callable[[], None
 
     chosen = _stratified(classes, order)[: _LANDMARKS if count < _LARGE else _LANDMARKS_OF_LARGE]
     models = [
-        _Ridge(Landmarks(view, chosen), chosen, ridge, blocks)
-        for view, ridge in zip(views, _RIDGES, strict=False)
+        _Ridge(Landmarks(views[0], chosen), chosen, _STIFF, blocks),
+        _Ridge(Landmarks(views[-1], chosen, standardise=True), chosen, _SUPPLE, blocks),
     ]
 
     def terms(rows: Ids) -> Doubles:

@@ -18,14 +18,14 @@ JUDGED_SIDE = 768
 
 BLUR_WEIGHTS = np.array(
     [
-        *(0.27, -6.03, -5.80, -2.09, 2.33, 3.60, -4.04, 1.47, 1.18, 0.77, 1.07),
-        *(-0.27, -3.10, 3.87, 17.81),
+        *(-1.50, -5.08, -4.50, -1.11, 2.63, 4.87, -4.00, 0.75, 0.98, 1.42, 1.26),
+        *(1.61, -1.85, -0.64, 13.05),
     ]
 )
 GLARE_WEIGHTS = np.array(
     [
-        *(3.30, -16.39, 9.52, -0.89, 7.40, 8.73, -0.36, 16.63, -5.77, -0.01, 7.60),
-        *(3.50, -5.22, -1.91, -5.11, 2.44, 8.86, 1.45, 1.47, -0.26, -9.19),
+        *(3.26, -15.65, 8.18, -0.66, 8.10, 7.49, -3.00, 19.86, -4.83, -0.66, 6.77),
+        *(3.15, -6.19, -0.01, -7.33, 1.09, 8.89, 0.17, -0.65, 2.24, -8.62),
     ]
 )
 
@@ -34,10 +34,11 @@ _TILE = 4
 _SHARPEST_SHARE, _FEWEST_TILES = 0.005, 3
 _DIAGONAL = 0.6  # its step is longer, so its differences are larger
 _LEAST_FOR_BLUR, _MOST_FITTED = 14, 400
+_WELL_LIT, _MOST_GAIN = 150, 6
 _WHITE, _CLIPPED = 235, 248
 _SAMPLED_SIDE = 96
 _LEAST_BRIGHT = 100
-_LIGHTS = 0.001
+_LIGHTS = 0.0005
 _CELLS = 48
 _MOST_GRAIN = 12
 _AROUND = np.ones((3, 3), np.uint8)
@@ -70,6 +71,9 @@ def blur_terms(grey: NDArray[np.uint8]) -> NDArray[np.float64]:
     own, since a shaken photo stays sharp across the shake.
     """
     plane = grey.astype(np.float32)
+    # At night the strongest edges are the soft ones of lamps, unless the rest is brought up.
+    gain = min(max(1, _WELL_LIT / (_level(grey, 0.9) + 1)), _MOST_GAIN)
+    plane *= gain / (1 + plane * (gain - 1) / 255)
     softened = (cv2.GaussianBlur(plane, (0, 0), sigma) for sigma in _SOFTENINGS)
     strengths = np.array([_edge_strengths(np.asarray(one)) for one in (plane, *softened)])
     losses = -np.diff(strengths, axis=0)

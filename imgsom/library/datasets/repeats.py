@@ -32,11 +32,11 @@ def copies_in(context: Context) -> list[list[int]]:
     return [list(group) for group in copy_groups(context)]
 
 
-def shots_in(scenes: Scenes | None) -> list[list[int]]:
+def shots_in(scenes: Scenes | None, looseness: float = SAME_SCENE) -> list[list[int]]:
     """Groups of contents that show one scene. They overlap."""
     if scenes is None:
         return []
-    return [*scenes.shots.tolist(), *scenes.whole(), *scenes.series(SAME_SCENE)]
+    return [*scenes.shots.tolist(), *scenes.whole(), *scenes.series(looseness)]
 
 
 def find_repeats(

@@ -21,6 +21,7 @@ from imgsom.library.duplicates.scenes import Scenes
 from imgsom.library.storage.context import Context
 
 SPLITS = "train", "val", "test"
+_LOOSEST = 1.0  # keeping strangers together costs nothing, and parting a series flatters a score
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def checked_lists(context: Context, target: str | os.PathLike[str]) -> list[Path
 def split(
     context: Context, members: list[Member], scenes: Scenes | None, shares: list[float], seed: int
 ) -> list[Assigned]:
-    numbers = linked(contents_of(members), copies_in(context) + shots_in(scenes)).tolist()
+    numbers = linked(contents_of(members), copies_in(context) + shots_in(scenes, _LOOSEST)).tolist()
     groups: dict[int, list[str | None]] = defaultdict(list)
     lots: dict[int, bytes] = {}
     # Lots are drawn by the bytes, so neither names nor the order of indexing play a part.

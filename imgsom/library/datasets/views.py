@@ -11,6 +11,7 @@ from imgsom.library.storage.database import Ids
 
 View = Callable[[Ids], Floats]
 """From row numbers to their vectors."""
+_LEAST_SPREAD = 0.2
 
 
 def views_of(
@@ -37,12 +38,15 @@ def shuffled(context: Context, contents: Ids) -> Ids:
 class Landmarks:
     """A few rows that stand for a set, so that each row meets a bounded number of others."""
 
-    def __init__(self, view: View, rows: Ids) -> None:
+    def __init__(self, view: View, rows: Ids, *, standardise: bool = False) -> None:
+        """standardise: give the dimensions nearly equal weight."""
         self._view = view
         vectors = view(rows)
         # Centred and scaled, so that float32 will do whatever units the vectors came in.
         self._mean = vectors.mean(axis=0, dtype=np.float64)
-        self._scale = float(np.sqrt(2 * vectors.var(axis=0, dtype=np.float64).sum())) or 1.0
+        spreads = vectors.std(axis=0, dtype=np.float64)
+        units = spreads + (_LEAST_SPREAD * spreads.mean() or 1) if standardise else 1
+        self._scale = units * (np.sqrt(2 * np.square(spreads / units).sum()) or 1)
         self._vectors = self._scaled(vectors)
         self._squares = np.square(self._vectors).sum(axis=1)
 
