@@ -13,7 +13,7 @@ from imgsom.images import decode
 from imgsom.library.datasets import quality
 
 # Of the sound examples, which are harder than most collections.
-FALSE_ALARMS = {"blurry": 0.004, "bright": 0.004}
+FALSE_ALARMS = {"blurry": 0.003, "bright": 0.004}
 
 
 def resized(picture, longest, rng):

@@ -18,8 +18,8 @@ JUDGED_SIDE = 768
 
 BLUR_WEIGHTS = np.array(
     [
-        *(-1.50, -5.08, -4.50, -1.11, 2.63, 4.87, -4.00, 0.75, 0.98, 1.42, 1.26),
-        *(1.61, -1.85, -0.64, 13.05),
+        *(-1.48, -5.38, -4.81, -0.88, 2.67, 4.29, -4.23, 0.72, 1.54, 1.47, 0.97),
+        *(1.36, -2.74, 1.45, 4.24, -8.67, 15.61),
     ]
 )
 GLARE_WEIGHTS = np.array(
@@ -86,6 +86,8 @@ def blur_terms(grey: NDArray[np.uint8]) -> NDArray[np.float64]:
             strengths[-1].max(),
             *(size * losses.min(axis=1)),
             size,
+            np.log(gain),
+            np.log(gain) * _level(grey, 1 - _LIGHTS) / 255,
             1,
         ]
     )

@@ -129,6 +129,8 @@ def drop_forgotten(connection: sqlite3.Connection) -> None:
         " AND coalesce(file, 0) NOT IN (SELECT file FROM set_aside)"
     )
     connection.execute(f"DELETE FROM annotations WHERE {is_forgotten}")
+    # These flags name another file, which may be one of the forgotten.
+    connection.execute("DELETE FROM annotations WHERE kind IN ('duplicate', 'leak', 'conflict')")
     connection.execute(f"DELETE FROM verdicts WHERE verdict = 'remove' AND {is_forgotten}")
 
 

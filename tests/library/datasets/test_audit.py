@@ -181,3 +181,14 @@ def test_the_manual_runs(library):
     assert [short(one.path) for one in names["blurry"]] == [*PLANTED["blurry"]]
     assert label_of(library, short(names["worst"].path)) == names["worst"].suggestion
     assert not PLANTED["damaged"] & {short(a.path) for a in names["lists"] if "too" not in a.path}
+
+
+def test_no_flag_names_a_forgotten_file(library):
+    twin = Path("data too/twin.jpg").resolve()
+    library.audit()
+    assert "duplicate" in {one.kind for one in library.findings(twin)}
+    library.remove("data")
+    try:
+        assert not any(one.other for one in library.findings(twin))
+    finally:
+        library.index("data")
