@@ -24,6 +24,8 @@ SUITE = {
     "review": [],
     "series": [],
     "words": ["speed"],
+    "names": ["speed"],
+    "audit": [],
     "som": [],
     "mosaic": [],
     "scale": [],

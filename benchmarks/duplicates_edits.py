@@ -1,10 +1,12 @@
 """Edits that make a copy of a photo, and look-alikes that are not copies. All are seeded."""
 
 import io
-import string
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont, ImageOps
+
+from imgsom.evaluate.edits import pick
+from imgsom.evaluate.edits import words as words
 
 MARKS = ["© Example Studio", "SAMPLE", "www.example.org", "Do not copy", "PROOF", "© 2019", "stock"]
 CAPTIONS = [
@@ -14,10 +16,6 @@ CAPTIONS = [
     "Wish you were here",
     "see you soon",
 ]
-
-
-def pick(rng, options):
-    return options[rng.integers(len(options))]
 
 
 def encode(image, format="JPEG", **options):
@@ -174,10 +172,6 @@ def captioned(image, rng):
         place = image.width / 2, image.height * height
         ImageDraw.Draw(meme).text(place, text, ink, font, "mm", **style)
     return memes
-
-
-def words(rng, length):
-    return "".join(rng.choice(list(string.ascii_lowercase + " " * 5), length))
 
 
 def page(lines, font_size=18):

@@ -75,9 +75,7 @@ def lay_over(
         guess, part = guess @ np.linalg.inv(part) @ tight, tight
     verdict = _lay_over(outer, inner, guess, 1, reframed)
     # Thumbnails, and the inputs of neural networks, are often made by dropping pixels.
-    may_alias = facts.is_crude or (
-        not reframed and size_of(outer).max() != size_of(inner).max()
-    )
+    may_alias = facts.is_crude or (not reframed and size_of(outer).max() != size_of(inner).max())
     if may_alias and (verdict is None or verdict.is_overlaid):
         softer = _lay_over(outer, inner, guess, _SECOND_LOOK_BLUR_FACTOR, reframed)
         verdict = softer if softer and not softer.is_overlaid else verdict

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Literal, Self, TypeVar
 
 from imgsom.errors import ImageError, InputError
-from imgsom.features import DEFAULT_EXTRACTOR, Extractor, Floats
+from imgsom.features import Extractor, Floats
 from imgsom.images import Picture, render
 from imgsom.library import overview
 from imgsom.library.datasets import (
@@ -69,7 +69,7 @@ from imgsom.library.search.notebook import Shown
 from imgsom.library.search.picture import ByPicture, Measure
 from imgsom.library.search.query import Named, Query, Source, ids_of, photo_named, read_query
 from imgsom.library.search.ranking import Ask, Scope, check_k, rank
-from imgsom.library.search.words import ByWords, checked_words
+from imgsom.library.search.words import ByWords, checked_words, word_extractor
 from imgsom.library.storage import annotations, flags, labels
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids
@@ -464,12 +464,9 @@ class Library:
         """
         check_k(k)
         marks = inputs.read_marks(self._context, more, less)
-        ask, chosen = (
-            ByWords(checked_words(words), *marks, self._describer.tables),
-            self._for_words(extractor),
-        )
-        self._describer.begin(chosen)
-        return self._rank(ask, k, chosen, where)
+        ask = ByWords(checked_words(words), *marks, self._describer.tables)
+        self._describer.begin(is_named=self.extractor(extractor) is word_extractor())
+        return self._rank(ask, k, self._describer.mapped(extractor), where)
 
     def describe(
         self,
@@ -490,14 +487,7 @@ class Library:
 
     def described(self, extractor: Chosen = None) -> Described:
         """How many photos `find_text` covers. Builds nothing."""
-        return self._describer.described(self._for_words(extractor))
-
-    def _for_words(self, extractor: Chosen) -> Extractor:
-        """Any map of all the photos will do, so none is built if there is one."""
-        mapped = self.mapped()
-        if extractor is None and DEFAULT_EXTRACTOR not in mapped and "siglip" in mapped:
-            return self.extractor("siglip")
-        return self.extractor(extractor)
+        return self._describer.described(self._describer.mapped(extractor))
 
     def query(self, source: Source, region: Region | None = None) -> Query:
         """Read a picture once, to search with it several times."""

@@ -9,7 +9,7 @@ from imgsom.errors import InputError
 
 
 def command(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="What --extractor will call them.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The name of their extractor.")],
     vectors: Annotated[
         Path | None, typer.Argument(metavar="FILE.npy", help="A row for each photo.")
     ] = None,

@@ -11,6 +11,7 @@ from imgsom.library.search.words import word_extractor
 from imgsom.library.storage.blobs import Store
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids, runs
+from imgsom.library.storage.extractors import Chosen
 from imgsom.library.storage.kinds import vectors_of
 from imgsom.library.workers.pool import Executor
 
@@ -36,17 +37,23 @@ class Describer:
         stores = map(self._store, filter(None, (extractor, extractor.coarse)))
         return any(store.database.path.exists() for store in stores) and _is_ready(extractor)
 
+    def mapped(self, chosen: Chosen = None) -> Extractor:
+        """Whose map holds the table. Any of all the photos will do, so none is built in vain."""
+        extractor, names = self._context.extractors.get(chosen), self._maps.names()
+        if chosen is None and extractor.name not in names and word_extractor().name in names:
+            return word_extractor()
+        return extractor
+
     def described(self, mapped: Extractor) -> Described:
         photo_map = self._maps.ready(mapped) or self._maps.published(mapped.name)
         if photo_map is None or not self.has_begun():
             return Described(len(photo_map) if photo_map else self._context.catalogue.count(), 0, 0)
         return self.tables.described(word_extractor(), photo_map)
 
-    def begin(self, mapped: Extractor) -> None:
+    def begin(self, *, is_named: bool) -> None:
         """Before a search: make the photos findable, if that was never done and is allowed."""
-        extractor = word_extractor()
-        self._fetch(extractor, self._may_download and mapped is extractor)
-        if mapped is not extractor and not self.has_begun():
+        self._fetch(word_extractor(), self._may_download and is_named)
+        if not is_named and not self.has_begun():
             with self._context.turn(_LOCK), self._context.pools.executor() as executor:
                 self._make(executor, self._context.progress, refine=False)
 
@@ -134,10 +141,7 @@ class Describer:
 
     def _show(self, rest: float) -> None:
         """Bring the table that searches read up to date."""
-        default = self._context.extractors.get().name
-        if photo_map := self._maps.published(default) or self._maps.published(
-            word_extractor().name
-        ):
+        if photo_map := self._maps.published(self.mapped().name):
             self.tables.follow(word_extractor(), photo_map, rest)
 
     def _store(self, extractor: Extractor) -> Store:

@@ -85,7 +85,7 @@ def assert_whole(folder, photos):
         assert len(library.map()) == len(paths)
         assert library._context.catalogue.database.value("PRAGMA integrity_check") == "ok"
         for path in paths[:: 1 + len(paths) // 60]:
-            [match] = library.similar(imgsom.load_image(path), k=1)
+            [match] = library.similar(imgsom.load_image(path), k=1, exact=True)
             assert match.id == ids[str(path)]
             assert match.distance < 1e-3
 

@@ -133,6 +133,8 @@ def test_a_library_whose_model_is_gone_downloads_nothing_by_itself(
         use_tiny_model(patch, tmp_path / "models")
         library.index(extractor="siglip")
     write(tmp_path / "photos", [40])
+    with pytest.raises(InputError, match="To download it"):
+        library.find_text("a dog")
     assert library.index().added == 1
     assert library.check(repair=True) == []
     assert not no_models.exists()

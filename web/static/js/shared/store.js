@@ -36,6 +36,10 @@ export const state = {
   mosaic: null,
   isMosaicDrawn: false,
   marks: [],
+  /** The names of the map's areas, whether they are shown, and the cells that they lie over. */
+  names: null,
+  areNamesOn: true,
+  cellsDrawn: null,
   /** Ids: of the photo whose place was last asked for, and of the card under the pointer. */
   located: null,
   pointed: null,
