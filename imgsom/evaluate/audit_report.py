@@ -10,37 +10,20 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from imgsom.errors import ImgsomError
-from imgsom.evaluate.report import check_report_path
+from imgsom.evaluate.report import write_page
 from imgsom.images import pack, shrink, unpack
 from imgsom.library import Audit, Filter, Finding, Library
 
-_SIGNATURE = b'<meta name="generator" content="imgsom audit">'
 _MOST_ON_A_SHEET, _MOST_NAMES = 120, 200
 _EXAMPLES = 4
 _SIDE = 160
 
 
-def check_audit_report_path(path: Path) -> None:
-    """As for any report; an earlier audit's is replaced too."""
-    if path.is_file():
-        with path.open("rb") as file:
-            if _SIGNATURE in file.read(500):
-                return
-    check_report_path(path)
-
-
 def write_audit_report(
     audit: Audit, library: Library, path: str | os.PathLike[str], folder: str | None = None
 ) -> None:
-    """All or nothing. Paths are shown from `folder` on."""
-    check_audit_report_path(path := Path(path))
-    page = _page(audit, library, folder).encode(errors="backslashreplace")
-    unfinished = path.with_name(f".imgsom-audit-{os.getpid()}.html")
-    try:
-        unfinished.write_bytes(page)
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    """Paths are shown from `folder` on."""
+    write_page(_page(audit, library, folder), Path(path))
 
 
 def _page(audit: Audit, library: Library, folder: str | None) -> str:

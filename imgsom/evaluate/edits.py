@@ -33,7 +33,7 @@ def _any_colour(rng: Generator) -> Colour:
     return tuple(rng.integers(256, size=3).tolist())
 
 
-def _words(rng: Generator, length: int) -> str:
+def words(rng: Generator, length: int) -> str:
     return "".join(rng.choice(list(string.ascii_lowercase + " " * 5), length))
 
 
@@ -81,7 +81,7 @@ def screenshot(image: Image.Image, rng: Generator) -> Image.Image:
         draw.rectangle((0, 0, width, 6 * unit), pick(rng, ["#3b5998", "#075e54", "#eeeeee"]))
     draw.text((2 * unit, unit), f"{rng.integers(24)}:{rng.integers(10, 60)}", ink, font)
     draw.rounded_rectangle((width - 4 * unit, unit, width - 2 * unit, 2 * unit), 4, ink)
-    draw.text((unit, 3.5 * unit), "<  " + _words(rng, 14), ink, font)
+    draw.text((unit, 3.5 * unit), "<  " + words(rng, 14), ink, font)
     for icon in range(5):
         left = (1.5 + 5.5 * icon) * unit
         draw.ellipse((left, height - 4 * unit, left + 2 * unit, height - 2 * unit), None, ink, 3)
@@ -91,10 +91,10 @@ def screenshot(image: Image.Image, rng: Generator) -> Image.Image:
     if rng.random() < 0.6:
         top = round(unit * 10 + (top - unit * 10) * rng.random())
         draw.ellipse((unit, top - 3 * unit, 3 * unit, top - unit), _any_colour(rng))
-        draw.text((4 * unit, top - 2.6 * unit), _words(rng, 12), ink, font)
+        draw.text((4 * unit, top - 2.6 * unit), words(rng, 12), ink, font)
         for row in range(rng.integers(1, 5)):
             place = unit, top + shown.height + unit * (0.6 + 1.5 * row)
-            draw.text(place, _words(rng, 46), ink, font)
+            draw.text(place, words(rng, 46), ink, font)
     screen.paste(shown, ((width - shown.width) // 2, top))
     return screen
 

@@ -11,7 +11,7 @@ from imgsom.evaluate.classes import confusion_matrix, count_text, hardest_classe
 from imgsom.evaluate.metrics import RECALLS
 from imgsom.evaluate.results import Comparison
 
-_SIGNATURE = b'<meta name="generator" content="imgsom compare">'
+_SIGNATURE = b'<meta name="generator" content="imgsom '
 _MOST_CLASSES = 200
 _MOST_CONFUSED = 25
 
@@ -35,13 +35,16 @@ def _is_replaceable(path: Path) -> bool:
 
 
 def write_report(comparison: Comparison, path: str | os.PathLike[str]) -> None:
+    write_page(_page(comparison), Path(path))
+
+
+def write_page(page: str, path: Path) -> None:
     """All or nothing."""
-    path = Path(path)
     check_report_path(path)
     unfinished = path.with_name(f".imgsom-{os.getpid()}.html")
     try:
         # File names that are not UTF-8 are spelt out.
-        unfinished.write_bytes(_page(comparison).encode(errors="backslashreplace"))
+        unfinished.write_bytes(page.encode(errors="backslashreplace"))
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)

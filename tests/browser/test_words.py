@@ -8,8 +8,6 @@ from tests.serving import Server, settle
 
 def test_the_offer_names_the_download_and_starts_nothing(page, server):
     visit(page, server)
-    with page.expect_response("**/api/words"):
-        page.reload()
     page.click("#by-words")
     expect(page.locator("#confirm-text")).to_contain_text("1.5 GB")
     page.get_by_role("button", name="Cancel").click()
@@ -20,8 +18,7 @@ def test_words_are_agreed_to_searched_and_steer_a_photo(page, tmp_path, monkeypa
     use_tiny_model(monkeypatch, tmp_path / "models")
     with Server(tmp_path / "library", write(tmp_path / "photos", range(6))) as server:
         settle(server.client)
-        with page.expect_response("**/api/words"):
-            visit(page, server)
+        visit(page, server)
         page.fill("#text", "<b>a dog")
         expect(page.locator("#results-note")).to_contain_text("press Words")
         page.click("#by-words")

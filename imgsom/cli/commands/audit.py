@@ -65,7 +65,8 @@ def command(
     The kinds of finding are unreadable, damaged, blurry, dark, bright, blank, tiny, duplicate,
     leak, conflict, mislabelled and outlier. No file is altered, and no corrected label.
     """
-    from imgsom.evaluate.audit_report import check_audit_report_path, write_audit_report
+    from imgsom.evaluate.audit_report import write_audit_report
+    from imgsom.evaluate.report import check_report_path
     from imgsom.library import LabelsFile, root_path
 
     fatal = kinds_of_finding(fail_on)
@@ -74,7 +75,7 @@ def command(
     if data and where.folder:
         raise InputError("name the folder once: as FOLDER, or with --folder")
     if report:
-        check_audit_report_path(report)
+        check_report_path(report)
     if labels:
         LabelsFile.read(labels)  # refused before the long work
     with open_library(library, workers=workers, create=data is not None) as opened:

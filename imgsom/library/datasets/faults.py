@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from imgsom.errors import ImageError
 from imgsom.images import decode, read_file, unpack
@@ -86,10 +85,10 @@ def _judged(quality: Quality, most_blur: float) -> Iterator[tuple[str, float, st
     if is_dark:
         yield "dark", 1 - quality.peak / 255, f"its lights reach only {quality.peak:.0f} of 255"
     if quality.glare > 0:
-        yield "bright", float(expit(quality.glare / _ODDS_SCALE)), "blown out or washed out"
+        yield "bright", _score(quality.glare), "blown out or washed out"
     # Little light leaves weak edges, however well they were focused.
     if quality.blur > most_blur and not (is_blank or is_dark):
-        yield "blurry", float(expit(quality.blur / _ODDS_SCALE)), "out of focus or shaken"
+        yield "blurry", _score(quality.blur), "out of focus or shaken"
 
 
 def _facts(context: Context, contents: Ids) -> Ids:
@@ -153,3 +152,8 @@ def _lacks_end(data: bytes) -> bool:
     with suppress(SyntaxError):
         return data.startswith(START) and end_of_scans(data, read_header(data))[0] >= len(data)
     return False
+
+
+def _score(log_odds: float) -> float:
+    """From 0 to 1, by the logistic function."""
+    return float(1 + np.tanh(log_odds / _ODDS_SCALE / 2)) / 2

@@ -8,11 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # its parts load on first use, which spares every other command a quarter of a second
 from numpy.typing import NDArray
-from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import minimize
-from scipy.sparse import csr_array
-from scipy.special import softmax
 
 from imgsom.features import Floats
 from imgsom.library.datasets.views import Landmarks, View
@@ -68,11 +65,11 @@ def doubts(views: list[View], classes: Ids, order: Ids, watch: Callable[[], None
         places = np.tile(np.arange(count), 2), np.concatenate([classes, found.rivals])
         shares = np.concatenate([1 - found.wrong, found.wrong]).astype(np.float32)
         for model in models:
-            model.fit(csr_array((shares, places), shape=(count, len(sizes))))
+            model.fit(scipy.sparse.csr_array((shares, places), shape=(count, len(sizes))))
         sample = order[: 2 * step]
         weights = _calibrated(terms(sample), classes[sample])
         for rows in blocks():
-            chances = softmax(terms(rows) @ weights, axis=1)
+            chances = scipy.special.softmax(terms(rows) @ weights, axis=1)
             given = np.arange(len(rows)), classes[rows]
             found.own[rows], chances[given] = chances[given], -1
             found.rivals[rows], found.rival[rows] = chances.argmax(axis=1), chances.max(axis=1)
@@ -96,7 +93,7 @@ class _Ridge:
         parts = [np.square(self._kernel(rows) @ self._root).sum(axis=1) for rows in blocks()]
         self._leverages = np.concatenate(parts).clip(0, 0.99)[:, None]
 
-    def fit(self, targets: csr_array) -> None:
+    def fit(self, targets: "scipy.sparse.csr_array") -> None:
         sums = np.zeros((targets.shape[1], len(self._root)))
         for rows in self._blocks():
             sums += targets[rows].T @ self._kernel(rows)
@@ -115,8 +112,8 @@ class _Ridge:
 def _inverse_root(matrix: Floats | Doubles, added: float) -> Floats:
     """R, so that R @ R.T is the inverse of `matrix` with `added` on its diagonal."""
     identity = np.eye(len(matrix))
-    upper = cholesky(matrix + added * identity)
-    return np.asarray(solve_triangular(upper, identity), np.float32)
+    upper = scipy.linalg.cholesky(matrix + added * identity)
+    return np.asarray(scipy.linalg.solve_triangular(upper, identity), np.float32)
 
 
 def _stratified(classes: Ids, order: Ids) -> Ids:
@@ -131,7 +128,7 @@ def _calibrated(terms: Doubles, classes: Ids) -> Doubles:
     given = np.arange(len(classes)), classes
 
     def loss(weights: Doubles) -> tuple[float, Doubles]:
-        chances = softmax(terms @ weights, axis=1)
+        chances = scipy.special.softmax(terms @ weights, axis=1)
         right = (1 - _WRONG) * chances[given]
         seen = right + _WRONG / terms.shape[1]
         slopes = np.einsum("rc,rct->rt", chances, terms) - terms[given]
@@ -141,4 +138,6 @@ def _calibrated(terms: Doubles, classes: Ids) -> Doubles:
         )
 
     start = np.full(terms.shape[2], 2.0)
-    return np.asarray(minimize(loss, start, jac=True, bounds=[(0, 100)] * len(start)).x)
+    return np.asarray(
+        scipy.optimize.minimize(loss, start, jac=True, bounds=[(0, 100)] * len(start)).x
+    )

@@ -24,7 +24,7 @@ def answers(library, photos):
     searches = [
         library.similar(query, COUNT),
         library.similar(query, COUNT, "lab"),
-        library.similar(imgsom.load_image(query), 5),
+        library.similar(imgsom.load_image(query), 5, exact=True),
         library.find(query, 5, structure=0.2),
         library.find_colours("teal", 5),
         library.find_sketch(imgsom.load_image(query), 5),

@@ -1,5 +1,6 @@
 // The ways to ask that sit in the top bar.
 
+import { get } from "../shared/api.js";
 import { byId, debounced, isField, onClick } from "../shared/dom.js";
 import { agreeToModel } from "../shared/extractors.js";
 import { bytes, duration } from "../shared/format.js";
@@ -49,7 +50,7 @@ export function mountSearchBox() {
     trying(async () => {
       const wasByWords = isByWords();
       if (!hasWords(state)) {
-        if (!state.words || !(await offerWords(state.words))) return;
+        if (!(await offerWords(await get("/api/words")))) return;
         await agreeToModel("siglip");
       }
       memorize("localStorage", "names-first", (prefersNames = wasByWords));
