@@ -1,5 +1,6 @@
 """The `imgsom` command. A command's module imports the numeric stack only when it runs."""
 
+import gc
 import os
 import re
 import sys
@@ -75,6 +76,7 @@ def _refuse_empty(arguments: list[str]) -> None:
 def main(arguments: list[str] | None = None) -> int:
     """Run a command, and report a failure in one line."""
     use_utf8()
+    gc.set_threshold(50_000)  # or a tenth of a short command goes on sweeping what it imports
     # Pillow warns of odd metadata in pictures that it reads well.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     # Dask logs tracebacks for what is reported here in one line.
