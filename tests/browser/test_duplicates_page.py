@@ -74,7 +74,9 @@ def test_fast_keys_decide_in_order_and_can_be_undone(page, backed_up):
 
 
 def test_nothing_unseen_is_decided(page, backed_up):
-    held = []
+    held, lost = [], []
+    # From the start, since a request can overtake a route that is added just before it.
+    page.route("**/api/duplicates/*", lambda one: one.abort(lost.pop()) if lost else one.fallback())
     page.route("**/api/duplicates?*", lambda route: held.append(route), times=1)
     visit(page, backed_up, "", "/duplicates")
     until(lambda: page.wait_for_timeout(20) or held)
@@ -89,7 +91,7 @@ def test_nothing_unseen_is_decided(page, backed_up):
     decided(page, 2)
 
     name = page.locator("#group h3").first.inner_text()
-    page.route("**/api/duplicates/*", lambda route: route.abort(), times=1)
+    lost.append("failed")
     type_keys(page, "Enter")
     expect(page.locator("#toast")).to_contain_text("not saved")
     expect(page.locator("#group h3").first).to_have_text(name)
