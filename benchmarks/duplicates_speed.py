@@ -14,7 +14,7 @@ import imgsom
 from benchmarks import photosets
 
 SETS = {
-    "diptychs": (photosets.diptychs, (10_000, 100_000)),
+    "diptychs": (photosets.diptychs, (5_000, 50_000)),
     "time-lapse": (photosets.time_lapse, (500, 5_000)),
 }
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from imgsom.copies.candidates import Candidates, propose, propose_for
 from imgsom.copies.edits import Edit, Verdict
-from imgsom.copies.frames import Placement
+from imgsom.copies.frames import Placement, turn_of
 from imgsom.copies.groups import Judge, Question, Traits, find_groups
 from imgsom.copies.keypoints import KEYPOINTS, Keypoints, describe
 from imgsom.copies.overlay import FileFacts
@@ -20,7 +20,7 @@ from imgsom.copies.verify import SMALLEST_CROP, locate, verify
 from imgsom.images import Picture
 
 # Stored keypoints and verdicts of another version are made again.
-VERSION = 4
+VERSION = 5
 
 __all__ = [
     "KEYPOINTS",
@@ -43,6 +43,7 @@ __all__ = [
     "locate",
     "propose",
     "propose_for",
+    "turn_of",
     "verify",
 ]
 

@@ -28,7 +28,9 @@ _COMMIT_EVERY = 4096
 # A worker takes about as long to start as this many comparisons.
 _WORTH_A_WORKER = 200
 _GROUPS = 0
-"""Among the comparisons, the key of the groups, led by a hash of what they were found among."""
+"""Among the comparisons, the key of the groups, led by `_AMONG`."""
+_AMONG = struct.Struct("<32sq")
+"""The hash and the number of the contents that they were found among."""
 _NO_COPIES = b"\0"
 _VERDICT = struct.Struct("<8f3H")
 """A stored comparison is `_NO_COPIES`, or the placement, the shares and the three `Edit`s."""
@@ -55,21 +57,24 @@ def copy_groups(context: Context) -> list[dict[int, copies.Traits]]:
     """Groups of contents that show the same picture, each led by its likely original."""
     store = context.derived.store(COMPARISONS)
     with context.turn("copies"):
-        among = blake3(context.catalogue.live_contents().tobytes()).digest()
-        [stored] = store.get([_GROUPS])
-        if stored is None or not stored.startswith(among):
+        live, [stored] = context.catalogue.live_contents(), store.get([_GROUPS])
+        among, count = _AMONG.unpack_from(stored) if stored else (b"", 0)
+        # Ids only rise, so if photos were only added, those of the last search come first.
+        searched = live[:count] if blake3(live[:count].tobytes()).digest() == among else live[:0]
+        if stored is None or not len(searched) == len(live) == count:
             with single_blas_thread():
-                groups, is_whole = _search(context)
-            stored = among + json.dumps(groups).encode()
+                groups, is_whole = _search(context, searched)
+            header = _AMONG.pack(blake3(live.tobytes()).digest(), len(live))
+            stored = header + json.dumps(groups).encode()
             if is_whole:
                 context.derived.keep(COMPARISONS, {_GROUPS: stored})
     return [
         {int(id): copies.Traits(copies.Edit(edits), turn) for id, (edits, turn) in one.items()}
-        for one in json.loads(stored[len(among) :])
+        for one in json.loads(stored[_AMONG.size :])
     ]
 
 
-def _search(context: Context) -> tuple[list[dict[int, copies.Traits]], bool]:
+def _search(context: Context, searched: Ids) -> tuple[list[dict[int, copies.Traits]], bool]:
     """The groups, and whether every picture could take part."""
     # Likely originals first. A RAW file is the companion of its JPEG, so it is nobody's copy.
     # Nor is an animation or a document, of which only the first frame is known.
@@ -94,7 +99,8 @@ def _search(context: Context) -> tuple[list[dict[int, copies.Traits]], bool]:
         hints = {ids[a] * PAIR_BASE + ids[b]: _Hints(turn, facts(a, b)) for a, b, turn in questions}
         return _verdicts(context, hints)
 
-    groups = copies.find_groups(_propose(context, contents), judge, shots)
+    candidates = _still_open(context, _propose(context, contents), contents, searched)
+    groups = copies.find_groups(candidates, judge, shots)
     return [{ids[row]: traits for row, traits in one.items()} for one in groups], not len(lost)
 
 
@@ -105,6 +111,32 @@ def _propose(context: Context, contents: Ids) -> copies.Candidates:
 
     with context.pools.executor() as pool, ThreadPoolExecutor(pool.size) as threads:
         return copies.propose(len(contents), read, partial(_watched_map, context, threads))
+
+
+def _still_open(
+    context: Context, candidates: copies.Candidates, contents: Ids, searched: Ids
+) -> copies.Candidates:
+    """The pairs with a new picture, after those that an earlier search found to be copies."""
+    is_new = ~np.isin(contents, searched)[candidates.pairs].all(axis=1)
+    if is_new.all():
+        return candidates
+    store, by_id = context.derived.store(COMPARISONS), np.argsort(contents)
+    keys = store.keys()
+    keys = keys[np.isin(_contents(keys), contents).reshape(-1, 2).all(axis=1)]
+    pairs = by_id[contents.searchsorted(_contents(keys), sorter=by_id)].reshape(-1, 2)
+    found = [
+        (
+            *sorted(pair),
+            int(copies.turn_of((verdict if pair[0] < pair[1] else verdict.swapped()).placement)),
+        )
+        for pair, stored in zip(pairs.tolist(), store.get(keys), strict=True)
+        if pair[0] != pair[1] and (verdict := _unpacked(stored))
+    ]
+    known = np.array(found, np.int64).reshape(-1, 3)
+    earlier = known[:, :2], known[:, 2], np.zeros(len(known), bool)
+    return copies.Candidates(
+        *(np.concatenate([old, new[is_new]]) for old, new in zip(earlier, candidates, strict=True))
+    )
 
 
 def _watched_map(

@@ -318,3 +318,18 @@ def test_undated_frames_that_a_few_camera_pixels_part_are_not_copies(shelf):
         scene.crop((shift, 0, 1990 + shift, 1330)).save(shelf.path(f"{name}.jpg"), quality=quality)
     [group] = shelf.index().duplicates()
     assert sorted(group.paths) == [shelf.path("a.jpg"), shelf.path("b.jpg")]
+
+
+def test_groups_after_additions_and_losses_are_those_of_a_first_search(shelf):
+    def names():
+        return sorted(
+            sorted(map(os.path.basename, one.paths)) for one in shelf.index().duplicates()
+        )
+
+    shelf.save("a2.jpg", shrink=2), shelf.save("a3.jpg", shrink=3), shelf.save("b.jpg", "rocket")
+    assert names() == [["a2.jpg", "a3.jpg"]]
+    os.utime(shelf.path("a2.jpg"), (5, 5))
+    large, _ = shelf.save("a1.jpg"), shelf.save("b2.jpg", "rocket", shrink=2)
+    assert names() == [["a1.jpg", "a2.jpg", "a3.jpg"], ["b.jpg", "b2.jpg"]]
+    os.remove(large)
+    assert names() == [["a2.jpg", "a3.jpg"], ["b.jpg", "b2.jpg"]]
