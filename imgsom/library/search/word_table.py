@@ -7,6 +7,7 @@ block of any map. It grows in memory while photos are described, and is saved on
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,9 +21,11 @@ from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import NO_IDS, Ids, UnwritableError, runs
 from imgsom.library.storage.derived import COARSE, FINAL, NONE
 from imgsom.library.storage.kinds import vectors_of
+from imgsom.som import map_in_threads
 
 _STEPS_PER_UNIT = 160
 _ROWS_AT_ONCE = 256  # as floats, they fit the processor's cache
+_ROWS_A_TASK = 1 << 15
 _READ_AT_ONCE = 4096
 
 
@@ -61,7 +64,7 @@ class WordTables:
             if len(rows := rows[table.grades[rows] > NONE]):
                 codes = block.arrays[table.names[0]] if (held := table.codes) is None else held
                 contents.append(block.contents[rows])
-                scores += [_scan(codes, run, query) for run in runs(rows, _ROWS_AT_ONCE)]
+                scores += map_in_threads(partial(_scan, codes, query), runs(rows, _ROWS_A_TASK))
         found, lowest = np.concatenate(contents), -np.concatenate(scores)
         return found[np.argpartition(lowest, count)[:count]] if count < len(found) else found
 
@@ -125,7 +128,10 @@ def _writable(block: Block, table: _Table, dimensions: int) -> NDArray[np.int8]:
     return table.codes
 
 
-def _scan(codes: NDArray[np.int8], rows: Ids, query: Floats) -> Floats:
-    is_dense = rows[-1] - rows[0] < len(rows)
-    chosen = codes[rows[0] : rows[-1] + 1] if is_dense else codes[rows]
-    return np.asarray(chosen.astype(np.float32) @ query)
+def _scan(codes: NDArray[np.int8], query: Floats, rows: Ids) -> Floats:
+    scores = []
+    for run in runs(rows, _ROWS_AT_ONCE):
+        is_dense = run[-1] - run[0] < len(run)
+        chosen = codes[run[0] : run[-1] + 1] if is_dense else codes[run]
+        scores.append(chosen.astype(np.float32) @ query)
+    return np.concatenate(scores)
