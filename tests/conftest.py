@@ -15,6 +15,7 @@ def pytest_cmdline_main(config):
     is_open = getattr(config.option, "numprocesses", 0) is None
     if is_whole and is_open and not hasattr(config, "workerinput"):
         config.option.numprocesses, config.option.dist = 2, "loadfile"
+        config.option.loadscopereorder = False  # or files with a few long tests would come last
         # Each has a core to itself at best, so threads that spin for work only take the other's.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")

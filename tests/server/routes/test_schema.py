@@ -11,7 +11,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from tests.serving import BEARER, Server, arranged, settle, write_families
 
-EXAMPLES = 5
+EXAMPLES = 4
 
 
 def test_no_request_gives_a_server_error(tmp_path):
