@@ -171,15 +171,9 @@ def _compared(
     context: Context, keys: Ids, hints: dict[int, _Hints], tell: Callable[[], None]
 ) -> dict[int, bytes]:
     def answers(work: Callable[[Any], Answer], batches: Iterable[list[Any]]) -> Iterator[Answer]:
-        with context.pools.executor() as pool:
-            results: Iterable[Answer | Lost] = map(work, chain.from_iterable(batches))
-            if len(keys) >= _WORTH_A_WORKER:
-                results = run_batches(pool, work, batches)
-            for result in results:
-                if isinstance(result, Lost):
-                    raise LibraryError(f"comparing photos: a worker {result.reason}")
-                tell()
-                yield result
+        for result in run_comparisons(context, work, batches, len(keys) >= _WORTH_A_WORKER):
+            tell()
+            yield result
 
     def with_keypoints(run: Ids) -> list[tuple[Ids, copies.Keypoints, list[_Hints]]]:
         keypoints = context.derived.keypoints(_contents(run)).reshape(-1, 2)
@@ -198,6 +192,22 @@ def _compared(
     lacking = context.derived.store(KEYPOINTS).lacking(_contents(keys))
     is_sound = ~np.isin(_contents(keys), lacking).reshape(-1, 2).any(axis=1)
     return {key: answer for key in keys[is_sound].tolist() if (answer := found[key])}
+
+
+def run_comparisons(
+    context: Context, work: Callable[[Any], Answer], batches: Iterable[list[Any]], in_workers: bool
+) -> Iterator[Answer]:
+    """`work` of each item, in order."""
+    with context.pools.executor() as pool:
+        results: Iterable[Answer | Lost] = (
+            run_batches(pool, work, batches)
+            if in_workers
+            else map(work, chain.from_iterable(batches))
+        )
+        for result in results:
+            if isinstance(result, Lost):
+                raise LibraryError(f"comparing photos: a worker {result.reason}")
+            yield result
 
 
 def _contents(keys: Ids) -> Ids:

@@ -2,8 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +11,8 @@ from numpy.typing import NDArray
 
 from imgsom import copies
 from imgsom.copies.matching import inliers_in_any_grip
-from imgsom.errors import LibraryError
 from imgsom.features import Extractor, get_extractor
+from imgsom.library.duplicates.edited import run_comparisons
 from imgsom.library.duplicates.joining import join, looseness_of
 from imgsom.library.duplicates.links import Looks, Map, find_links
 from imgsom.library.duplicates.shots import components, exposures_of, find_shots
@@ -21,7 +20,6 @@ from imgsom.library.results import SAME_SCENE
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids, distinct, runs
 from imgsom.library.storage.kinds import KEYPOINTS, SCENES
-from imgsom.library.workers.pool import Lost, run_batches
 from imgsom.som.threads import single_blas_thread
 
 EXTRACTOR = "fusion"
@@ -148,17 +146,10 @@ def _matched(context: Context, due: list[tuple[int, int]]) -> Iterator[int]:
     pairs = np.array(due, np.int64).reshape(-1, 2)
     context.derived.ensure(KEYPOINTS, distinct(pairs.ravel()))
     batches = ([context.derived.keypoints(run.ravel())] for run in runs(pairs, _PAIRS_AT_ONCE))
-    with context.pools.executor() as pool:
-        answers: Iterable[list[int] | Lost]
-        if len(due) < _WORTH_A_WORKER:
-            answers = map(_match, chain.from_iterable(batches))
-        else:
-            answers = run_batches(pool, _match, batches)
-        for done, answer in enumerate(answers):
-            if isinstance(answer, Lost):
-                raise LibraryError(f"comparing photos: a worker {answer.reason}")
-            context.progress("Comparing likely shots of a scene", done * _PAIRS_AT_ONCE, len(due))
-            yield from answer
+    answers = run_comparisons(context, _match, batches, len(due) >= _WORTH_A_WORKER)
+    for done, answer in enumerate(answers):
+        context.progress("Comparing likely shots of a scene", done * _PAIRS_AT_ONCE, len(due))
+        yield from answer
 
 
 def _match(both: copies.Keypoints) -> list[int]:
