@@ -50,7 +50,9 @@ def test_a_photo_is_found_by_its_name_from_any_page(page, server):
     nearest_are(page, {"green"}, 11)
     page.keyboard.press("/")
     page.keyboard.type("no such photo")
-    expect(page.locator("#results-note")).to_contain_text("No name, folder or tag has these words")
+    expect(page.locator("#results-note")).to_have_text(
+        "No name, folder or tag has these words. To search what the photos show, press Words."
+    )
 
 
 def test_the_orders(page, server):
