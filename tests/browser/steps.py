@@ -51,9 +51,19 @@ def drag_on(page, selector, start, end):
     )
 
 
+def read_all(page, selector, expression):
+    """`expression` of each element `one`, all at one moment.
+
+    A locator finds its elements in one step and reads them in the next, by when the page may have
+    replaced them.
+    """
+    script = f"selector => [...document.querySelectorAll(selector)].map(one => {expression})"
+    return page.evaluate(script, selector)
+
+
 def names(page, within="#results"):
     """The file names of the cards that a grid holds, in order."""
-    return page.locator(f"{within} .card img").evaluate_all("all => all.map(image => image.alt)")
+    return read_all(page, f"{within} .card img", "one.alt")
 
 
 def card(page, name):

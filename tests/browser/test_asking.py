@@ -13,6 +13,7 @@ from tests.browser.steps import (
     nearest_are,
     open_photo,
     press,
+    read_all,
     touch,
     visit,
 )
@@ -42,8 +43,7 @@ def test_results_come_in_rank_order_and_get_the_room(page, server, width, height
 
     def in_view():
         """For each card that is nine tenths in view, its top."""
-        read = "all => all.map(one => one.getBoundingClientRect().toJSON())"
-        boxes = page.locator("#results .card").evaluate_all(read)
+        boxes = read_all(page, "#results .card", "one.getBoundingClientRect().toJSON()")
         return [box["top"] for box in boxes if box["top"] + 0.9 * box["height"] < height]
 
     narrow = in_view()

@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from imgsom import Library
-from tests.browser.steps import add, copied, excuse, names, press, visit
+from tests.browser.steps import add, copied, excuse, names, press, read_all, visit
 from tests.copies.scenes import photo
 from tests.library.duplicates.bursts import frame, recorded, shoot
 from tests.photos import fill, put
@@ -132,7 +132,7 @@ def test_copies_show_their_differences_and_zoom_together(page, empty):
     assert Axe().run(page).violations_count == 0
     type_keys(page, "z")
     expect(page.locator(".scale").first).to_have_text("100%")
-    widths = page.locator(".pane img").evaluate_all("all => all.map(image => image.width)")
+    widths = read_all(page, ".pane img", "one.width")
     assert widths[0] == 1600
     assert widths[1] > 1000
     type_keys(page, "f", "f")

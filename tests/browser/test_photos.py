@@ -7,7 +7,18 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.steps import add, card, drag, names, nearest_are, press, touch, turn_to, visit
+from tests.browser.steps import (
+    add,
+    card,
+    drag,
+    names,
+    nearest_are,
+    press,
+    read_all,
+    touch,
+    turn_to,
+    visit,
+)
 from tests.serving import until
 
 MILLION = 1_000_000
@@ -102,7 +113,7 @@ def test_a_million_photos_scroll_smoothly_to_the_last_and_keep_their_place(page,
     scroller.evaluate("view => view.scrollTo(0, view.scrollHeight / 2)")
     position, top = first_in_view(page)
     assert abs(position - MILLION / 2) < 1000
-    tops = page.locator("#photos .card").evaluate_all("all => all.map(one => one.offsetTop)")
+    tops = read_all(page, "#photos .card", "one.offsetTop")
     columns, pitch = tops.count(tops[0]), sorted(set(tops))[1] - tops[0]
     assert len(tops) < 60
     scroller.evaluate("(view, by) => view.scrollBy(0, by)", 2 * pitch)

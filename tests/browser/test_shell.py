@@ -9,7 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from imgsom.server.http.replies import WEB
-from tests.browser.steps import excuse, map_is_drawn, open_photo, press, turn_to, visit
+from tests.browser.steps import excuse, map_is_drawn, open_photo, press, read_all, turn_to, visit
 
 
 def test_no_page_reloads_and_each_is_found_as_it_was_left(page, server):
@@ -136,8 +136,8 @@ def test_every_view_fits_and_has_no_accessibility_fault(page, server, scheme, wi
         expect(page.locator("#results")).not_to_have_attribute("aria-busy", "true")
         found = Axe().run(page).response["violations"]
         assert [(fault["id"], fault["nodes"][0]["html"]) for fault in found] == [], page.url
-        parts = page.locator("html, main, .page, #panel-body, dialog")
-        assert max(parts.evaluate_all("all => all.map(one => one.scrollWidth)")) <= width, page.url
+        widths = read_all(page, "html, main, .page, #panel-body, dialog", "one.scrollWidth")
+        assert max(widths) <= width, page.url
 
     visit(page, server)
     for path, query, sign in VIEWS:
