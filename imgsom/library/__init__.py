@@ -64,6 +64,7 @@ if TYPE_CHECKING:
     from imgsom.library.storage.originals import is_placeholder as is_placeholder
     from imgsom.library.storage.originals import is_unchanged as is_unchanged
     from imgsom.library.storage.originals import root_path as root_path
+    from imgsom.library.storage.originals import size_and_mtime as size_and_mtime
 
 # Loaded on first use: every worker imports this package for one small module.
 _HOMES = {
@@ -99,6 +100,7 @@ _HOMES = {
     "is_placeholder": "storage.originals",
     "is_unchanged": "storage.originals",
     "root_path": "storage.originals",
+    "size_and_mtime": "storage.originals",
 }
 
 

@@ -1,13 +1,12 @@
 """`Library`: the one interface that Python callers, the CLI and the server share.
 
-Its methods check their arguments and hand over to the subpackage that does the work.
+It is only the door: each method says what it does, and hands over to the module that does it.
 """
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from numbers import Integral
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, Self, TypeVar
 
@@ -15,6 +14,7 @@ from imgsom.errors import ImageError, InputError
 from imgsom.features import Extractor, Floats
 from imgsom.images import Picture, render
 from imgsom.library import overview
+from imgsom.library.changes import Changes
 from imgsom.library.datasets import (
     audit,
     colouring,
@@ -25,16 +25,15 @@ from imgsom.library.datasets import (
     splitting,
 )
 from imgsom.library.datasets.findings import Audit, Finding, LabelSummary
-from imgsom.library.datasets.members import members_of
 from imgsom.library.duplicates import decisions, groups, scenes, series, set_aside, verdicts
 from imgsom.library.duplicates.decisions import Plan
 from imgsom.library.duplicates.folders import find_leaks, find_overlaps
 from imgsom.library.duplicates.redundant import Redundant, find_redundant
-from imgsom.library.duplicates.review import Kind, Review, Status
-from imgsom.library.filters import Filter, flag_named
+from imgsom.library.duplicates.review import Kind, Review, Status, undismissed
+from imgsom.library.filters import Filter
 from imgsom.library.indexing import prune, roots, uploads
 from imgsom.library.indexing.roots import Folder
-from imgsom.library.indexing.run import Choose, run_index
+from imgsom.library.indexing.run import Choose
 from imgsom.library.maps.drawing import BACKGROUND, draw_slots
 from imgsom.library.maps.mosaic import mosaic_of
 from imgsom.library.maps.names import MapName, map_names
@@ -59,23 +58,22 @@ from imgsom.library.results import (
     Removal,
     no_progress,
 )
-from imgsom.library.search import added, inputs, preparation
+from imgsom.library.search import added, inputs
 from imgsom.library.search.balance import has_parts
 from imgsom.library.search.colour_sketch import ByColours
 from imgsom.library.search.describing import Describer
-from imgsom.library.search.feedback import ByFeedback
 from imgsom.library.search.inputs import Canvas, Colour, Region
 from imgsom.library.search.notebook import Shown
-from imgsom.library.search.picture import ByPicture, Measure
-from imgsom.library.search.query import Named, Query, Source, ids_of, photo_named, read_query
-from imgsom.library.search.ranking import Ask, Scope, check_k, rank
-from imgsom.library.search.words import ByWords, checked_words, word_extractor
+from imgsom.library.search.picture import Measure
+from imgsom.library.search.query import Named, Query, Source, ids_of, photo_named
+from imgsom.library.search.ranking import Ask
+from imgsom.library.search.searcher import Marks, Searcher
 from imgsom.library.storage import annotations, flags, labels
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids
 from imgsom.library.storage.extractors import Chosen
 from imgsom.library.storage.layout import BusyError
-from imgsom.library.storage.originals import is_in_reach
+from imgsom.library.storage.originals import is_in_reach, listed
 from imgsom.library.storage.photo_query import Passing
 from imgsom.library.storage.schema import LABEL, SPLIT
 from imgsom.library.workers.pools import Pools
@@ -112,7 +110,8 @@ class Library:
         self._catalogue = self._context.catalogue
         self._maps = Maps(self._context)
         self._describer = Describer(self._context, self._maps, may_download=describes)
-        self._describes = describes
+        self._searcher = Searcher(self._context, self._maps, self._describer)
+        self._changes = Changes(self._context, self._maps, self._describer, describes=describes)
         self.progress = progress
         self.background_workers = pools.background_size
         self.folder: Path = self._context.storage.folder
@@ -157,19 +156,15 @@ class Library:
         download: also read cloud placeholders, which makes OneDrive or iCloud fetch them.
         scheduler: the address of a Dask cluster whose workers see the same paths.
         """
-        chosen, context = self.extractor(extractor), self._context
-        patterns = [exclude] if isinstance(exclude, str) else exclude
-        with context.changing_photos():
-            plan = roots.plan_index(context, _listed(folders), patterns, follow_links)
-            uploads.clear_abandoned(context.storage)
-            with context.pools.executor(workers, scheduler) as executor:
-                report = run_index(context, plan, chosen, executor, download=download)
-                self._describer.prepare(chosen, executor)
-                self._maps.update_all(chosen, executor)
-        if self._describes and self.is_describing():
-            with suppress(BusyError):
-                self._describer.describe(scheduler, wait=False)
-        return report
+        return self._changes.index(
+            listed(folders),
+            self.extractor(extractor),
+            exclude=exclude,
+            follow_links=follow_links,
+            download=download,
+            workers=workers,
+            scheduler=scheduler,
+        )
 
     def rescan(
         self,
@@ -183,16 +178,11 @@ class Library:
         shallow: folders to rescan without their subfolders.
         choose: picks which of the new and changed files are read this time.
         """
-        chosen, context = self.extractor(), self._context
-        with context.changing_photos(), context.pools.executor() as executor:
-            plan = roots.plan_rescan(context, _listed(folders), _listed(shallow))
-            report = run_index(context, plan, chosen, executor, choose=choose)
-            self._maps.update_all(chosen, executor)
-        return report
+        return self._changes.rescan(listed(folders), listed(shallow), choose)
 
     def check_folders(self, folders: Iterable[Folder]) -> None:
         """Raise the InputError that `index` would for these folders."""
-        roots.plan_index(self._context, _listed(folders))
+        roots.plan_index(self._context, listed(folders))
 
     def receive_upload(self, name: str, stream: BinaryIO) -> Received | None:
         """Keep a file under the relative path `name`; `index_uploads` then makes it searchable.
@@ -230,10 +220,7 @@ class Library:
         limit: int | None = None,
     ) -> list[Photo]:
         """A page of the photos that pass. `order` is one of ORDERS, or "-" and one to reverse."""
-        for name, number in {"offset": offset, "limit": limit or 0}.items():
-            if not isinstance(number, Integral) or number < 0:
-                raise InputError(f"{name} must be a whole number from 0 up, not {number!r}")
-        return self._shown(self.photos_by_id(self.photo_ids(where, order=order)[offset:][:limit]))
+        return self._shown(self.photos_by_id(self._context.query.page(where, order, offset, limit)))
 
     def photo_ids(self, where: Filter | None = None, *, order: str = "path") -> Ids:
         return self._context.query.ids(where, order)
@@ -335,11 +322,8 @@ class Library:
         within: the folder whose photos a table, or None, is about; by default all.
         replace: also overwrite the labels that a table or a mapping gave.
         """
-        if source is None or isinstance(source, str | os.PathLike):
-            return labelling.from_path(self._context, source, within, replace=replace)
-        if not hasattr(source, "items") or hasattr(source, "columns"):
-            raise InputError("labels come from a folder, a table's path, or {path: label}")
-        return labelling.from_mapping(self._context, source.items(), partial(ids_of, self._context))
+        named = partial(ids_of, self._context)
+        return labelling.set_labels(self._context, source, named, within, replace=replace)
 
     def correct_labels(self, ids: Several, label: str | int | None) -> None:
         """Give photos a label that no source overwrites. The one that they have is confirmed."""
@@ -392,8 +376,8 @@ class Library:
         k: int = 10,
         *,
         region: Region | None = None,
-        more: Source | Iterable[Source] = (),
-        less: Source | Iterable[Source] = (),
+        more: Marks = (),
+        less: Marks = (),
         structure: float | None = None,
         extractor: Chosen = None,
         rings: int | None = None,
@@ -409,13 +393,8 @@ class Library:
             alone; see `can_balance`.
         """
         measure = Measure(structure, rings, exact)
-        liked, disliked = inputs.read_marks(self._context, more, less)
-        if source is None and (region is not None or not liked):
-            raise InputError("give a picture to start from")
-        query = None if source is None else self.query(source, region)
-        if query is not None and not liked and not disliked:
-            return self._rank(ByPicture(query, measure), k, extractor, where)
-        return self._rank(ByFeedback(query, liked, disliked, measure), k, extractor, where)
+        ask = self._searcher.by_pictures(source, region, more, less, measure)
+        return self._rank(ask, k, extractor, where)
 
     def find_colours(
         self,
@@ -452,8 +431,8 @@ class Library:
         words: str,
         k: int = 10,
         *,
-        more: Source | Iterable[Source] = (),
-        less: Source | Iterable[Source] = (),
+        more: Marks = (),
+        less: Marks = (),
         extractor: Chosen = None,
         where: Filter | None = None,
     ) -> list[Match]:
@@ -462,11 +441,7 @@ class Library:
         It downloads the model only if `extractor` is "siglip"; otherwise that only picks the map
         of `cell`. With `more`, the words steer those pictures: "this, but at night".
         """
-        check_k(k)
-        marks = inputs.read_marks(self._context, more, less)
-        ask = ByWords(checked_words(words), *marks, self._describer.tables)
-        self._describer.begin(is_named=self.extractor(extractor) is word_extractor())
-        return self._rank(ask, k, self._describer.mapped(extractor), where)
+        return self._shown(self._searcher.find_text(words, k, more, less, extractor, where))
 
     def describe(
         self,
@@ -491,9 +466,7 @@ class Library:
 
     def query(self, source: Source, region: Region | None = None) -> Query:
         """Read a picture once, to search with it several times."""
-        if region is None:
-            return read_query(self._context, source)
-        return inputs.read_region(self._context, source, region)
+        return self._searcher.query(source, region)
 
     def picture(self, source: Source) -> Picture:
         """As the library stores it, or would."""
@@ -510,26 +483,14 @@ class Library:
 
     def prepare_asking(self, extractor: Chosen = None) -> None:
         """Do now what the first search by colour, sketch or balance would have to."""
-        if (scope := self._scope(extractor)) is not None:
-            preparation.prepare(scope)
+        self._searcher.prepare(extractor)
 
     def is_prepared(self, extractor: Chosen = None, asking: bool = False) -> bool:
         """Whether a search has its map and, with `asking`, all that `prepare_asking` makes."""
-        chosen = self.extractor(extractor)
-        if (photo_map := self._maps.ready(chosen)) is None:
-            return not len(self)
-        return not asking or preparation.is_prepared(Scope(self._context, chosen, photo_map))
-
-    def _scope(self, extractor: Chosen) -> Scope | None:
-        if (chosen := self.extractor(extractor)).model and self._maps.ready(chosen) is None:
-            self._describer.prepare(chosen)
-        photo_map = self._maps.get(chosen)
-        return None if photo_map is None else Scope(self._context, chosen, photo_map)
+        return self._searcher.is_prepared(extractor, asking)
 
     def _rank(self, ask: Ask, k: int, extractor: Chosen, where: Filter | None) -> list[Match]:
-        check_k(k)
-        scope = self._scope(extractor)
-        return [] if scope is None else self._shown(rank(scope, ask, k, where))
+        return self._shown(self._searcher.rank(ask, k, extractor, where))
 
     def _shown(self, items: list[Result]) -> list[Result]:
         return Shown(items, lambda id: self.thumbnail(self.photo(id)))
@@ -557,9 +518,9 @@ class Library:
 
     def map(self, extractor: Chosen = None) -> PhotoMap:
         """The current map, built on first use. Raises InputError while there are no photos."""
-        if (scope := self._scope(extractor)) is None:
+        if (photo_map := self._searcher.map(extractor)) is None:
             raise no_photos()
-        return scope.photo_map
+        return photo_map
 
     def mapped(self) -> list[str]:
         """The extractors that have a map."""
@@ -569,11 +530,7 @@ class Library:
         self, extractor: Chosen = None, *, scheduler: str | None = None, **options: Any
     ) -> PhotoMap:
         """Train a map afresh with these `SOM` options. Later retraining keeps its grid."""
-        chosen = self.extractor(extractor)
-        if scheduler is None:
-            return self._maps.train(chosen, options, None)
-        with self._context.pools.executor(scheduler=scheduler) as cluster:
-            return self._maps.train(chosen, options, cluster)
+        return self._maps.train(self.extractor(extractor), options, scheduler)
 
     def names(self, extractor: Chosen = None) -> list[MapName]:
         """What the areas of a map show, as far as its photos are `described`."""
@@ -611,7 +568,7 @@ class Library:
             )
         if scenes:
             raise InputError("scenes go with two folders to compare; otherwise ask for series")
-        return self._shown(_undismissed(self.reviews(where=where)))
+        return self._shown(undismissed(self.reviews(where=where)))
 
     def series(self, where: Filter | None = None, *, looseness: float = SAME_SCENE) -> list[Group]:
         """Several shots of one scene or moment, the best first, less the dismissed series.
@@ -621,7 +578,7 @@ class Library:
         are read once.
         """
         suggested = self.suggested_series(where, looseness=looseness)
-        return self._shown(_undismissed(self.reviews(suggested)))
+        return self._shown(undismissed(self.reviews(suggested)))
 
     def overlaps(self) -> list[Overlap]:
         """The ten pairs of folders that share the most bytes in identical files."""
@@ -653,8 +610,8 @@ class Library:
         return series.thinned_series(self._context)
 
     def _scenes(self) -> scenes.Scenes | None:
-        scope = self._scope(scenes.EXTRACTOR)
-        return None if scope is None else scenes.find_scenes(self._context, scope.photo_map)
+        photo_map = self._searcher.map(scenes.EXTRACTOR)
+        return None if photo_map is None else scenes.find_scenes(self._context, photo_map)
 
     def decide(
         self,
@@ -708,24 +665,19 @@ class Library:
         keep: folders whose files stay, and whose identical files elsewhere are listed too.
         accept: with "identical", take the suggested keeper for undecided identical files.
         """
-        return find_redundant(self._context, _listed(keep), accept, self._passing(where))
+        return find_redundant(self._context, listed(keep), accept, self._passing(where))
 
     def set_aside(self, redundant: Redundant) -> Moved:
         """Rename the listed files, checked once more, into `imgsom-set-aside` in their roots."""
-        return self._change(partial(set_aside.set_aside, redundant=redundant))
+        return self._changes.make(partial(set_aside.set_aside, redundant=redundant))
 
     def put_back(self) -> Moved:
         """Undo the last `set_aside`, overwriting nothing."""
-        return self._change(partial(set_aside.put_back, rescan=self._index_files_in))
+        return self._changes.make(partial(set_aside.put_back, rescan=self._changes.index_files_in))
 
     def aside(self) -> Aside:
         """What `put_back` could still restore."""
         return set_aside.find_aside(self._catalogue)
-
-    def _index_files_in(self, folders: list[str]) -> None:
-        with self._context.pools.executor() as executor:
-            plan = roots.plan_rescan(self._context, [], folders)
-            run_index(self._context, plan, self.extractor(), executor)
 
     def _passing(self, where: Filter | None) -> Passing | None:
         return self._context.query.passing(where) if where else None
@@ -748,8 +700,7 @@ class Library:
         """`audit`, with the labels that it went by and the classes that overlap."""
         if not isinstance(where, Filter | None):
             raise InputError(f"give a Filter, as in audit(Filter(folder={where!r}))")
-        chosen, scope = self.extractor(extractor), self._scope(extractor)
-        photo_map = None if scope is None else scope.photo_map
+        chosen, photo_map = self.extractor(extractor), self._searcher.map(extractor)
         found = self._scenes() if scenes else None
         return audit.audit(self._context, chosen, photo_map, where or Filter(), found)
 
@@ -771,25 +722,16 @@ class Library:
         without: kinds of finding; photos that the last audit flagged so are left out.
         write_to: a folder that gets train.csv, val.csv and test.csv. Nothing is overwritten.
         """
-        context, shares = self._context, splitting.checked_shares(ratios)
-        if not isinstance(seed, Integral):
-            raise InputError(f"a seed is a whole number, not {seed!r}")
-        kinds = [flag_named(kind) for kind in ([without] if isinstance(without, str) else without)]
-        files = None if write_to is None else splitting.checked_lists(context, write_to)
-        flagged = {id for kind in kinds for id in self.photo_ids(Filter(flag=kind)).tolist()}
-        if not (members := [one for one in members_of(context, where) if one.id not in flagged]):
-            raise InputError("no photo is left to split") if len(self) else no_photos()
-        assigned = splitting.split(context, members, self._scenes(), shares, seed)
-        if files:
-            splitting.write_lists(assigned, files)
-        return self._shown(assigned)
+        return self._shown(
+            splitting.split(self._context, self._scenes, ratios, seed, where, without, write_to)
+        )
 
     def outliers(
         self, n: int = 20, extractor: Chosen = None, *, where: Filter | None = None
     ) -> list[sampling.Outlier]:
         """The `n` pictures that are least like the rest, the worst first, each with a reason."""
         chosen = self.extractor(extractor)
-        return sampling.outliers(self._context, chosen, self.map(extractor), _count(n), where)
+        return sampling.outliers(self._context, chosen, self.map(extractor), n, where)
 
     def sample(
         self,
@@ -804,7 +746,7 @@ class Library:
         by_label: give every label an equal share, and leave out photos that have none.
         """
         pick = sampling.sample_by_label if by_label else sampling.sample
-        return self._shown(pick(self._context, self.map(extractor), _count(n), where))
+        return self._shown(pick(self._context, self.map(extractor), n, where))
 
     def export(
         self,
@@ -881,43 +823,23 @@ class Library:
 
         With `offline`, forget instead the offline photos below that folder.
         """
-        return self._change(partial(prune.prune, offline=offline))
+        return self._changes.make(partial(prune.prune, offline=offline))
 
     def removal(self, paths: Folder | Iterable[Folder]) -> Removal:
         """What `remove` of these roots, or `delete_uploads` of these uploads, would cost."""
-        return prune.removal(self._context, _listed(paths))
+        return prune.removal(self._context, listed(paths))
 
     def remove(self, root: Folder) -> int:
         """Drop a folder from the library, not from the disk. Returns how many photos went."""
-        return self._change(partial(prune.remove_root, folder=root))
+        return self._changes.make(partial(prune.remove_root, folder=root))
 
     def delete_uploads(self, paths: Folder | Iterable[Folder]) -> int:
         """Delete uploaded files or folders for good. Any other path is refused."""
-        return self._change(partial(prune.delete_uploads, targets=_listed(paths)))
+        return self._changes.make(partial(prune.delete_uploads, targets=listed(paths)))
 
     def delete_upload(self, id: Named) -> None:
         self.delete_uploads(self.photo(id).path)
 
     def dismiss_skipped(self) -> None:
         """Take the skipped files off the list until they change."""
-        self._change(prune.clear_skipped)
-
-    def _change(self, change: Callable[[Context], Result]) -> Result:
-        with self._context.changing_photos():
-            result = change(self._context)
-            self._maps.update_all(None)
-        return result
-
-
-def _undismissed(reviews: list[Review]) -> list[Group]:
-    return [one.group for one in reviews if one.status != "dismissed"]
-
-
-def _listed(folders: Folder | Iterable[Folder]) -> list[Folder]:
-    return [folders] if isinstance(folders, str | os.PathLike) else list(folders)
-
-
-def _count(n: int) -> int:
-    if not isinstance(n, Integral) or n < 1:
-        raise InputError(f"the number of photos must be 1 or more, not {n}")
-    return n
+        self._changes.make(prune.clear_skipped)

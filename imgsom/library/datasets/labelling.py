@@ -1,7 +1,7 @@
 """Giving a library's photos the labels and splits of their folders, of a table or of a mapping."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -19,10 +19,25 @@ from imgsom.library.storage.originals import typed_path
 from imgsom.library.storage.schema import CORRECTED, LABEL
 
 
-def from_path(
-    context: Context, source: Folder | None, within: Folder | None, *, replace: bool
+def set_labels(
+    context: Context,
+    source: Folder | Mapping[Any, Any] | None,
+    ids_of: Callable[[Any], list[int]],
+    within: Folder | None,
+    *,
+    replace: bool,
 ) -> LabelSummary:
     """See `Library.set_labels`."""
+    if source is None or isinstance(source, str | os.PathLike):
+        return _from_path(context, source, within, replace=replace)
+    if not hasattr(source, "items") or hasattr(source, "columns"):
+        raise InputError("labels come from a folder, a table's path, or {path: label}")
+    return _from_mapping(context, source.items(), ids_of)
+
+
+def _from_path(
+    context: Context, source: Folder | None, within: Folder | None, *, replace: bool
+) -> LabelSummary:
     database, table = context.catalogue.database, None
     if source is not None and not _is_folder(context, typed_path(source)):
         table = LabelsFile.read(typed_path(source))
@@ -52,7 +67,7 @@ def from_path(
     return summary_of(members_of(context, Filter(folder)), notes)
 
 
-def from_mapping(
+def _from_mapping(
     context: Context, items: Iterable[tuple[Any, Any]], ids_of: Callable[[Any], list[int]]
 ) -> LabelSummary:
     """Where this changes a label that a photo had, it is a correction."""

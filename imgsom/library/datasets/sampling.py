@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 
@@ -40,6 +41,7 @@ def outliers(
     context: Context, extractor: Extractor, photo_map: PhotoMap, n: int, where: Filter | None
 ) -> list[Outlier]:
     """A filter picks among them; each is still judged against the whole map."""
+    _check_count(n)
     contents = np.sort(photo_map.column("contents"))
     odd = oddness_of(context, extractor, photo_map, contents)
     rows = np.argsort(-odd.scores, kind="stable")
@@ -67,6 +69,7 @@ def oddness_of(
 
 
 def sample(context: Context, photo_map: PhotoMap, n: int, where: Filter | None) -> list[Pick]:
+    _check_count(n)
     contents = _diverse(photo_map, n, context.query.passing(where).contents if where else None)
     placed = _placed(context, photo_map, contents, where)
     return [Pick(photo.id, photo.path, cell, photo.label) for photo, cell in placed]
@@ -76,6 +79,7 @@ def sample_by_label(
     context: Context, photo_map: PhotoMap, n: int, where: Filter | None
 ) -> list[Pick]:
     """An equal share for each label, as far as its photos go, and each share diverse."""
+    _check_count(n)
     shown = {one.content: one for one in reversed(members_of(context, where)) if one.label}
     if not shown:
         raise InputError("none of these photos has a label; give them some with: imgsom audit")
@@ -89,6 +93,11 @@ def sample_by_label(
     chosen = np.concatenate([NO_IDS, *parts])[order]
     picks = zip(map(shown.__getitem__, chosen), photo_map.cells_of(chosen).tolist(), strict=True)
     return [Pick(one.id, one.path, cell, one.label) for one, cell in picks]
+
+
+def _check_count(n: int) -> None:
+    if not isinstance(n, Integral) or n < 1:
+        raise InputError(f"the number of photos must be 1 or more, not {n}")
 
 
 def _placed(

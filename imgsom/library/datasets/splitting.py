@@ -2,11 +2,11 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from math import isfinite
-from numbers import Real
+from numbers import Integral, Real
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +14,12 @@ from blake3 import blake3
 
 from imgsom.errors import InputError
 from imgsom.library.datasets.copying import checked_target, new_file
-from imgsom.library.datasets.members import Member, contents_of
+from imgsom.library.datasets.members import Member, contents_of, members_of
 from imgsom.library.datasets.repeats import copies_in, linked, shots_in
 from imgsom.library.datasets.tables import write_csv
 from imgsom.library.duplicates.scenes import Scenes
+from imgsom.library.filters import Filter, flag_named
+from imgsom.library.maps.publish import no_photos
 from imgsom.library.storage.context import Context
 
 SPLITS = "train", "val", "test"
@@ -32,7 +34,31 @@ class Assigned:
     split: str
 
 
-def checked_shares(ratios: Sequence[float]) -> list[float]:
+def split(
+    context: Context,
+    find_scenes: Callable[[], Scenes | None],
+    ratios: Sequence[float],
+    seed: int,
+    where: Filter | None,
+    without: str | Iterable[str],
+    write_to: str | os.PathLike[str] | None,
+) -> list[Assigned]:
+    """See `Library.split`."""
+    shares = _checked_shares(ratios)
+    if not isinstance(seed, Integral):
+        raise InputError(f"a seed is a whole number, not {seed!r}")
+    kinds = [flag_named(kind) for kind in ([without] if isinstance(without, str) else without)]
+    files = None if write_to is None else _checked_lists(context, write_to)
+    flagged = {id for kind in kinds for id in context.query.ids(Filter(flag=kind), "path").tolist()}
+    if not (members := [one for one in members_of(context, where) if one.id not in flagged]):
+        raise InputError("no photo is left to split") if context.catalogue.count() else no_photos()
+    assigned = _assigned(context, members, find_scenes(), shares, seed)
+    if files:
+        _write_lists(assigned, files)
+    return assigned
+
+
+def _checked_shares(ratios: Sequence[float]) -> list[float]:
     """Two ratios are for train and test."""
     listed = list(ratios)
     are_numbers = all(isinstance(one, Real) and isfinite(one) and one >= 0 for one in ratios)
@@ -43,7 +69,7 @@ def checked_shares(ratios: Sequence[float]) -> list[float]:
     return [one / sum(listed) for one in listed]
 
 
-def checked_lists(context: Context, target: str | os.PathLike[str]) -> list[Path]:
+def _checked_lists(context: Context, target: str | os.PathLike[str]) -> list[Path]:
     folder = checked_target(context, target)
     if os.path.lexists(folder) and not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
@@ -53,7 +79,7 @@ def checked_lists(context: Context, target: str | os.PathLike[str]) -> list[Path
     return files
 
 
-def split(
+def _assigned(
     context: Context, members: list[Member], scenes: Scenes | None, shares: list[float], seed: int
 ) -> list[Assigned]:
     numbers = linked(contents_of(members), copies_in(context) + shots_in(scenes, _LOOSEST)).tolist()
@@ -122,7 +148,7 @@ def _quotas(sizes: list[int], shares: list[float]) -> list[list[int]]:
     return found
 
 
-def write_lists(assigned: list[Assigned], files: list[Path]) -> None:
+def _write_lists(assigned: list[Assigned], files: list[Path]) -> None:
     """All or none. A split with no photos gets no file."""
     files[0].parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:

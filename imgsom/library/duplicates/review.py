@@ -162,3 +162,7 @@ def with_companions_now(reviews: list[Review]) -> list[Review]:
         return replace(member, companions=found)
 
     return [replace(review, members=list(map(again, review.members))) for review in reviews]
+
+
+def undismissed(reviews: list[Review]) -> list[Group]:
+    return [one.group for one in reviews if one.status != "dismissed"]

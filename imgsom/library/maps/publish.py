@@ -5,7 +5,7 @@ import os
 import shutil
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from inspect import signature
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -186,12 +186,17 @@ class Maps:
                 pass
 
     def train(
-        self, extractor: Extractor, chosen: dict[str, Any], cluster: Executor | None
+        self, extractor: Extractor, chosen: dict[str, Any], scheduler: str | None
     ) -> PhotoMap:
         """Train from a fresh start with these SOM options, which later retraining keeps."""
         if unknown := chosen.keys() - signature(SOM).parameters.keys():
             raise InputError(f"a map has no option {min(unknown)!r}")
-        with self._writing(extractor.name):
+        workers = (
+            nullcontext()
+            if scheduler is None
+            else self._context.pools.executor(scheduler=scheduler)
+        )
+        with workers as cluster, self._writing(extractor.name):
             revision = self._context.catalogue.revision()
             if not len(live := self._context.catalogue.live_contents()):
                 raise no_photos()

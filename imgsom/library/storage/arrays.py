@@ -18,6 +18,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from imgsom.library.storage.database import DamagedError
 from imgsom.library.storage.layout import Storage, file_name, sync_folder
+from imgsom.library.storage.originals import size_and_mtime
 
 Array = NDArray[Any]
 
@@ -59,7 +60,7 @@ class Arrays:
             path = self._path(name)
             self._loaded[name] = array = load_array(path)
             if _mapping(array) is not None:
-                self._mapped[name] = path, _stamp(path)
+                self._mapped[name] = path, size_and_mtime(path)
         return array
 
     def get(self, name: str) -> Array | None:
@@ -110,7 +111,8 @@ class Arrays:
     def was_overwritten(self) -> bool:
         """Whether a mapped file has changed since. Reading one that was cut would crash."""
         mapped = list(self._mapped.values())
-        return any(_stamp(path) not in (stamp, None) for path, stamp in mapped)
+        # A deleted file stays mapped as it was.
+        return any(size_and_mtime(path) not in (stamp, None) for path, stamp in mapped)
 
     def unmap(self) -> None:
         """Let go of the files, which Windows cannot delete until then. Reading maps them again."""
@@ -234,11 +236,3 @@ def _hash(file: IO[bytes], size: int) -> bytes:
     for start in range(0, size, _CHUNK_BYTES):
         hasher.update(file.read(min(_CHUNK_BYTES, size - start)))
     return hasher.digest()
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    """None for a deleted file, which stays mapped as it was."""
-    with suppress(OSError):
-        status = os.stat(path)
-        return status.st_size, status.st_mtime_ns
-    return None

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,6 +33,21 @@ def typed_path(path: str | os.PathLike[str]) -> str:
     if not text or "\0" in text:
         raise InputError(f"{text!r} is not a path")
     return text if os.path.lexists(text) else os.path.expanduser(text)
+
+
+def listed(
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+) -> list[str | os.PathLike[str]]:
+    """One path or several, as callers may give them."""
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def size_and_mtime(path: str | os.PathLike[str]) -> tuple[int, int] | None:
+    """None for a file that is gone or out of reach."""
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_size, status.st_mtime_ns
+    return None
 
 
 def root_path(folder: str | os.PathLike[str]) -> bytes:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 from itertools import pairwise
+from numbers import Integral
 
 import numpy as np
 
@@ -71,6 +72,12 @@ class PhotoQuery:
             )
         ids = self._listed(where or None, order.removeprefix("-"), self._state())
         return ids[::-1] if order.startswith("-") else ids
+
+    def page(self, where: Filter | None, order: str, offset: int, limit: int | None) -> Ids:
+        for name, number in {"offset": offset, "limit": limit or 0}.items():
+            if not isinstance(number, Integral) or number < 0:
+                raise InputError(f"{name} must be a whole number from 0 up, not {number!r}")
+        return self.ids(where, order)[offset:][:limit]
 
     def showing(self, contents: Ids, where: Filter | None = None) -> Ids:
         """One file for each of `contents` that has any which passes, a present one if it can."""

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import IO
 
 from imgsom.errors import ImgsomError
-from imgsom.library import IndexReport, Library
+from imgsom.library import IndexReport, Library, size_and_mtime
 from imgsom.server.background.jobs import Job, Jobs
 
 _TICK_SECONDS = 0.5
@@ -107,11 +107,13 @@ class Watching:
 
     def _still(self, paths: list[str]) -> set[str]:
         """Those that have stopped changing. The others get another turn."""
-        before = list(map(_stamp, paths))
+        before = list(map(size_and_mtime, paths))
         if paths:
             self._jobs.progress("Waiting for files to be complete", 0, None)
             self._stopping.wait(_STILL_SECONDS)
-        still = {path for path, stamp in zip(paths, before, strict=True) if _stamp(path) == stamp}
+        still = {
+            path for path, stamp in zip(paths, before, strict=True) if size_and_mtime(path) == stamp
+        }
         moving_on = set(map(os.path.dirname, still))
         for folder in moving_on:
             self._resting.pop(folder, None)
@@ -134,10 +136,3 @@ def _start_lookout() -> subprocess.Popen[str]:
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
-
-
-def _stamp(path: str) -> tuple[int, int] | None:
-    with suppress(OSError):
-        status = os.stat(path)
-        return status.st_size, status.st_mtime_ns
-    return None
