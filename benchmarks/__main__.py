@@ -1,10 +1,14 @@
-"""The whole suite, or the parts named: `python -m benchmarks [NAME...]`.
+"""The whole suite, or one part: `python -m benchmarks [--avx2] [NAME [ARGUMENT...]]`.
 
 Each part runs in a process of its own, so that none inherits another's memory or threads.
+`--avx2` keeps every library to the instructions that an ordinary laptop has.
 """
 
+import os
 import subprocess
 import sys
+
+from benchmarks.timing import AVX2_ONLY
 
 SUITE = {
     "indexing": [],
@@ -33,8 +37,13 @@ SUITE = {
     "http_clients": [],
 }
 
-if unknown := set(sys.argv[1:]) - set(SUITE):
-    sys.exit(f"No benchmark is called {min(unknown)}; choose from {', '.join(SUITE)}.")
-for name in sys.argv[1:] or SUITE:
+words = [word for word in sys.argv[1:] if word != "--avx2"]
+if "--avx2" in sys.argv:
+    os.environ.update(AVX2_ONLY)
+if words and words[0] not in SUITE:
+    sys.exit(f"No benchmark is called {words[0]}; choose from {', '.join(SUITE)}.")
+subprocess.run([sys.executable, "-m", "benchmarks.timing"], check=True)
+for name in words[:1] or SUITE:
     print(f"\n== {name}", flush=True)
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *SUITE[name]], check=True)
+    arguments = words[1:] or SUITE[name]
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)

@@ -8,7 +8,6 @@ without keypoints, which is the slowest case. It downloads the siglip model.
 """
 
 import sys
-import time
 from functools import cache
 
 import numpy as np
@@ -16,12 +15,12 @@ import psutil
 
 from benchmarks.asking_speed import blends, paths
 from benchmarks.crops import CACHE, shared_data
-from benchmarks.generated import generate
-from benchmarks.scale import command
+from benchmarks.timing import command, seconds
+from fixtures.generated import generate
+from fixtures.serving import Server, settle
 from imgsom.features import get_extractor
 from imgsom.images import load_image, pack, shrink
 from imgsom.library.storage.kinds import PICTURES, PREVIEWS, preview_of, vectors_of
-from tests.serving import Server, settle
 
 WORDS = ["dog on a beach", "sunset", "a red bus in London", "Berge im Schnee", "flowers"] * 4
 
@@ -51,11 +50,7 @@ def generated_library(count):
 
 
 def milliseconds(ask, questions):
-    times = []
-    for question in questions:
-        started = time.perf_counter()
-        ask(question).raise_for_status()
-        times.append(1000 * (time.perf_counter() - started))
+    times = [1000 * seconds(lambda one=one: ask(one).raise_for_status()) for one in questions]
     return f"{np.median(times[1:]):.0f} ms, at most {max(times[1:]):.0f}; the first {times[0]:.0f}"
 
 

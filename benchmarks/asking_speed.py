@@ -5,17 +5,16 @@ Its palettes and layouts are those of 100,000 different crops of the shared phot
 needed, and its descriptors are blends of those photos' own.
 """
 
-import resource
 import sys
-import time
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.asking_queries import PALETTES, SKETCHES
 from benchmarks.crops import CACHE, shared_data
-from benchmarks.generated import generate
+from benchmarks.timing import peak_megabytes, timed
+from fixtures.colour_queries import PALETTES, SKETCHES
+from fixtures.generated import generate
 from imgsom import extract, load_image
 from imgsom.cli.output import print_table
 from imgsom.features import get_extractor
@@ -91,13 +90,11 @@ def main(count):
         }
         rows = []
         for name, ask in ways.items():
-            moments = [time.perf_counter()]
-            for number in range(QUERIES):
-                assert len(ask(number)) == 20
-                moments.append(time.perf_counter())
-            rows.append((name, f"{1000 * np.median(np.diff(moments)):.1f}"))
+            times, found = zip(*(timed(partial(ask, n)) for n in range(QUERIES)), strict=True)
+            assert set(map(len, found)) == {20}
+            rows.append((name, f"{1000 * np.median(times):.1f}"))
     print_table((f"{count:,} photos", "median ms"), rows)
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB")
+    print(f"Peak memory: {peak_megabytes():.0f} MB")
 
 
 if __name__ == "__main__":

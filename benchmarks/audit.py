@@ -10,7 +10,6 @@ import contextlib
 import io
 import sys
 import tempfile
-import time
 from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,8 +19,9 @@ import numpy as np
 import skimage.data
 
 import imgsom
-from benchmarks.audit_faults import FAULTS, SETS, SOUND, as_jpeg, drawing, half_of, page, read
-from benchmarks.photosets import diptychs
+from benchmarks.photosets import SETS, diptychs, half_of
+from benchmarks.timing import Stopwatch
+from fixtures.faults import FAULTS, SOUND, as_jpeg, drawing, page, read
 from imgsom.library.datasets.faults import find_faults
 from imgsom.library.datasets.members import members_of
 from imgsom.library.datasets.mislabelled import check_labels
@@ -211,11 +211,11 @@ def speed(count=5000):
     folder = diptychs(int(count))
     with tempfile.TemporaryDirectory() as work, imgsom.Library(work) as library:
         for step in "index", "first audit", "second audit":
-            start = time.perf_counter()
-            library.index(folder), library.set_labels(folder)
-            if step != "index":
-                library.audit()
-            print(f"{step}: {time.perf_counter() - start:.1f} s", flush=True)
+            with Stopwatch() as watch:
+                library.index(folder), library.set_labels(folder)
+                if step != "index":
+                    library.audit()
+            print(f"{step}: {watch.seconds:.1f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.audit_faults import FAULTS, SETS, SOUND, as_jpeg, half_of, read, shrunk
+from benchmarks.photosets import SETS, half_of
+from fixtures.faults import FAULTS, SOUND, as_jpeg, read, shrunk
 from imgsom.images import decode
 from imgsom.library.datasets import quality
 

@@ -22,7 +22,7 @@ from playwright.sync_api import sync_playwright
 import imgsom
 from benchmarks.growth import real_library
 from benchmarks.scale import generated_library
-from tests.serving import Server, settle
+from fixtures.serving import Server, settle
 
 ROUNDS = 3
 CLICKS = 7

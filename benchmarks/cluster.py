@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -16,6 +17,7 @@ from distributed import Client
 import imgsom
 from benchmarks import photosets
 from benchmarks.crops import CACHE
+from benchmarks.timing import seconds
 
 COUNT = 10_000
 
@@ -47,15 +49,14 @@ def measure(scratch):
         address = json.loads(file.read_text())["address"]
         for name, options in (("local", {"workers": 2}), ("Dask", {"scheduler": address})):
             with imgsom.Library(scratch / name, progress=mark) as library:
-                wall, own = time.perf_counter(), time.process_time()
-                scheduling = processor_seconds([scheduler])
-                library.index(photos, **options)
+                own, scheduling = time.process_time(), processor_seconds([scheduler])
+                wall = seconds(partial(library.index, photos, **options))
                 costs = {
                     "scanning and recording": marks["read"] - own,
                     "the map": time.process_time() - marks["read"],
                     "the scheduler": processor_seconds([scheduler]) - scheduling,
                 }
-            print(f"{name}: {time.perf_counter() - wall:.1f} s for {COUNT:,} photos")
+            print(f"{name}: {wall:.1f} s for {COUNT:,} photos")
             for part, taken in costs.items():
                 print(f"  {part:24} {taken / COUNT * 1e3:.3f} ms a photo")
     finally:

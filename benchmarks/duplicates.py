@@ -18,8 +18,8 @@ import numpy as np
 from PIL import Image
 
 import imgsom
-from benchmarks import duplicates_edits as edits
-from benchmarks import duplicates_reuse as reuse
+from fixtures import light_edits as edits
+from fixtures import reuses as reuse
 
 SETS = ("wang", "holidays", "flowers17")
 HASHES = {"pHash": imagehash.phash, "dHash": imagehash.dhash}

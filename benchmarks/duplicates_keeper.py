@@ -7,7 +7,6 @@ photo (--tuning); the default is the others. These photos have no metadata, whic
 A copy is saved at JPEG quality 80 to 100, and padded if it is still the smaller file.
 """
 
-import io
 import os
 import sys
 import tempfile
@@ -15,46 +14,11 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import pillow_heif
-from PIL import ExifTags, Image, ImageEnhance
 
 import imgsom
-from benchmarks import duplicates_edits as edits
+from fixtures.pairs import KINDS, original_and_copy
 
 SETS = ("wang", "holidays", "flowers17")
-
-
-def enlarge(image, rng):
-    size = np.multiply(image.size, edits.pick(rng, [1.25, 1.5, 2, 3])).astype(int).tolist()
-    return image.resize(size, edits.pick(rng, [Image.LANCZOS, Image.BICUBIC, Image.BILINEAR]))
-
-
-def boost(image, rng):
-    return ImageEnhance.Contrast(image).enhance(rng.uniform(1.1, 1.3))
-
-
-PIXEL_EDITS = edits.EDITS | {"enlarge": enlarge, "contrast": boost}
-KINDS = [*PIXEL_EDITS, "cut short", "stripped", "HEIC export"]
-
-
-def original_and_copy(data, kind, rng):
-    """The bytes of both."""
-    image = Image.open(io.BytesIO(data)).convert("RGB")
-    quality = edits.pick(rng, [80, 90, 95, 95, 98, 100])
-    if kind == "format":
-        return data, edits.edited_file(image, kind, rng)[0]
-    if kind == "cut short":
-        return data, data[: int(len(data) * rng.uniform(0.8, 0.95))]
-    if kind == "stripped":
-        exif = Image.Exif()
-        exif[ExifTags.Base.ImageDescription] = "By the lake"
-        exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (48.0, 8.0, 1.0), 3: "E", 4: (11.0, 34.0, 2.0)}
-        return edits.encode(image, exif=exif), edits.encode(image, quality=quality)
-    if kind == "HEIC export":
-        pillow_heif.from_pillow(image).save(heic := io.BytesIO(), quality=70, thumbnails=[256])
-        shown = pillow_heif.open_heif(heic).to_pillow()
-        return heic.getvalue(), edits.encode(shown, quality=quality)
-    return data, edits.encode(PIXEL_EDITS[kind](image, rng), quality=quality)
 
 
 def write_pairs(sources, folder, rng):

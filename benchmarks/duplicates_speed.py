@@ -8,10 +8,10 @@ others, and none has a date. "Later" is a run after 1% more photos were added.
 
 import sys
 import tempfile
-import time
 
 import imgsom
 from benchmarks import photosets
+from benchmarks.timing import Stopwatch
 
 SETS = {
     "diptychs": (photosets.diptychs, (5_000, 50_000)),
@@ -19,22 +19,21 @@ SETS = {
 }
 
 
-def timed(folder, job):
+def as_a_command(folder, job):
     """As a new command would run it: no worker is running."""
-    started = time.perf_counter()
-    with imgsom.Library(folder, workers=2) as library:
+    with Stopwatch() as watch, imgsom.Library(folder, workers=2) as library:
         result = job(library)
-    return time.perf_counter() - started, result
+    return watch.seconds, result
 
 
 def measure(name, count):
     photos, more = SETS[name][0](count), photosets.small_photos(count // 100)
     with tempfile.TemporaryDirectory() as folder:
-        indexing, report = timed(folder, lambda library: library.index(photos))
-        first, groups = timed(folder, imgsom.Library.duplicates)
-        again, _ = timed(folder, imgsom.Library.duplicates)
-        timed(folder, lambda library: library.index(more))
-        later, _ = timed(folder, imgsom.Library.duplicates)
+        indexing, report = as_a_command(folder, lambda library: library.index(photos))
+        first, groups = as_a_command(folder, imgsom.Library.duplicates)
+        again, _ = as_a_command(folder, imgsom.Library.duplicates)
+        as_a_command(folder, lambda library: library.index(more))
+        later, _ = as_a_command(folder, imgsom.Library.duplicates)
     print(
         f"| {name} | {report.added:,} | {sum(len(group.paths) for group in groups):,}"
         f" | {indexing:.1f} s | {first:.1f} s | {first / indexing:.0%} | {again:.2f} s"

@@ -8,7 +8,6 @@ IMGSOM_TEST_DATA names the folder of the sets. Those with a model run only when 
 
 import argparse
 import tempfile
-import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -20,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 import imgsom
 from benchmarks.crops import shared_data
+from benchmarks.timing import best
 from imgsom.features import extractor_names, get_extractor
 
 SETS = ("wang", "holidays", "flowers17")
@@ -60,16 +60,6 @@ def scores(names, sets):
                 print(f"{label:10} {name:10} {figures}", flush=True)
 
 
-def best_seconds(call, repeats=3):
-    call()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def speed(names):
     cv2.setNumThreads(1)
     paths = sorted((shared_data() / "wang").glob("*/*"))
@@ -78,11 +68,11 @@ def speed(names):
     for name in names:
         extractor = get_extractor(name)
         some = pictures[:: 50 if extractor.batched else 5]
-        each = best_seconds(partial(extractor.extract_batch, some)) / len(some)
+        each = best(partial(extractor.extract_batch, some)) / len(some)
         raw = extractor.extract_batch(pictures if name == "fusion" else some)
         learned = extractor.learn(raw)
-        learning = best_seconds(partial(extractor.learn, raw))
-        projecting = best_seconds(partial(extractor.project, raw, learned)) / len(raw)
+        learning = best(partial(extractor.learn, raw))
+        projecting = best(partial(extractor.project, raw, learned)) / len(raw)
         print(
             f"{name:10} {raw.shape[1]:7} {extractor.project(raw, learned).shape[1]:8} "
             f"{each * 1e3:7.2f} ms {learning * 1e3:6.0f} ms {projecting * 1e6:7.1f} us"
@@ -92,7 +82,7 @@ def speed(names):
     except ImportError:
         return
     images = [Image.fromarray(picture) for picture in pictures[::5]]
-    each = best_seconds(lambda: [phash(image) for image in images]) / len(images)
+    each = best(lambda: [phash(image) for image in images]) / len(images)
     print(f"{'phash':27} {each * 1e3:7.2f} ms")
 
 

@@ -4,24 +4,17 @@ The library stays in the cache, where other benchmarks use it.
 """
 
 import os
-import resource
 import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import imgsom
 from benchmarks import photosets
 from benchmarks.crops import CACHE
+from benchmarks.timing import best, peak_megabytes, seconds
 
 WORKERS = 2
-
-
-def seconds(job):
-    started = time.perf_counter()
-    job()
-    return time.perf_counter() - started
 
 
 def walk_with_stat(folder):
@@ -54,12 +47,12 @@ def measure(count):
     photos, library = photosets.small_photos(count), CACHE / f"library-{count}"
     shutil.rmtree(library, ignore_errors=True)
     cold = seconds(lambda: index(library, photos))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    peak = peak_megabytes()
     print(f"{count:,} files: {cold:.1f} s, {peak:.0f} MB in the coordinator,", end=" ")
     print(f"{megabytes(library):.0f} MB on disk")
 
-    walk = min(seconds(lambda: walk_with_stat(photos)) for _ in range(3))
-    rescan = min(seconds(lambda: index(library, photos)) for _ in range(3))
+    walk = best(lambda: walk_with_stat(photos))
+    rescan = best(lambda: index(library, photos))
     print(f"rescan {rescan:.3f} s, bare walk with stat {walk:.3f} s: {rescan / walk:.2f}x")
 
     added, alone = [], []

@@ -16,7 +16,8 @@ import numpy as np
 
 from benchmarks import photosets
 from benchmarks.crops import shared_data
-from tests.serving import BEARER, Server, settle
+from benchmarks.timing import Stopwatch
+from fixtures.serving import BEARER, Server, settle
 
 CLIENTS = 20
 UPLOADED = 1000
@@ -30,7 +31,7 @@ def search_until(done, url, pictures, seed):
     outcomes = []
     with httpx2.Client(base_url=url, headers=BEARER, timeout=60, trust_env=False) as client:
         for turn in itertools.takewhile(lambda _: not done.is_set(), itertools.count()):
-            started = time.perf_counter()
+            watch = Stopwatch()
             try:
                 if turn % 2:
                     reply = client.post(
@@ -41,7 +42,7 @@ def search_until(done, url, pictures, seed):
                 is_right = reply.status_code == 200 and len(reply.json()) == 10
             except httpx2.HTTPError:
                 is_right = False
-            outcomes.append((time.perf_counter() - started, is_right))
+            outcomes.append((watch.seconds, is_right))
     return outcomes
 
 
@@ -49,12 +50,12 @@ def measure(label, server, pictures, meanwhile):
     done = threading.Event()
     with ThreadPoolExecutor(CLIENTS) as pool:
         clients = [pool.submit(search_until, done, server.url, pictures, n) for n in range(CLIENTS)]
-        started = time.perf_counter()
+        watch = Stopwatch()
         try:
             meanwhile()
         finally:
             done.set()
-        seconds = time.perf_counter() - started
+        seconds = watch.seconds
     waits, is_right = np.concatenate([client.result() for client in clients]).T
     errors = int((is_right == 0).sum())
     median, slow = np.percentile(waits * 1000, [50, 99])

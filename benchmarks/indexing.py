@@ -18,6 +18,7 @@ from PIL import Image
 import imgsom
 from benchmarks import photosets
 from benchmarks.crops import CACHE, shared_data
+from benchmarks.timing import Stopwatch
 
 WORKERS = 2
 SETS = {
@@ -59,9 +60,9 @@ def time_peer(function, paths):
     with multiprocessing.get_context("spawn").Pool(WORKERS) as pool:
         pool.map(function, paths[: 4 * WORKERS], 1)
         time.sleep(0.5)  # until the slower process has finished importing too
-        started = time.perf_counter()
-        pool.map(function, paths, max(1, min(32, len(paths) // 100)))
-        return time.perf_counter() - started
+        with Stopwatch() as watch:
+            pool.map(function, paths, max(1, min(32, len(paths) // 100)))
+        return watch.seconds
 
 
 def time_imgsom(folder, paths):
@@ -73,12 +74,11 @@ def time_imgsom(folder, paths):
         with imgsom.Library(Path(scratch) / "library", workers=WORKERS) as library:
             library.index(warm_up)
             library.remove(warm_up)
-            started = time.perf_counter()
-            report = library.index(folder)
-            library.similar(paths[0])
-            seconds = time.perf_counter() - started
+            with Stopwatch() as watch:
+                report = library.index(folder)
+                library.similar(paths[0])
     assert report.added == len(paths)
-    return seconds
+    return watch.seconds
 
 
 def compare(name):

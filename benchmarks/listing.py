@@ -7,8 +7,8 @@ from functools import partial
 
 import imgsom
 from benchmarks.crops import CACHE
-from benchmarks.generated import generate
-from benchmarks.growth import seconds
+from benchmarks.timing import seconds
+from fixtures.generated import generate
 from imgsom import Filter
 from imgsom.cli.output import print_table
 

@@ -11,8 +11,8 @@ from PIL import Image
 
 import imgsom
 from benchmarks.crops import crop_descriptors, shared_data
-from benchmarks.mosaic_quality import dpq
-from benchmarks.som import peak_megabytes, timed
+from benchmarks.timing import allocated_megabytes, timed
+from fixtures.mosaic_quality import dpq
 
 
 def flas(X):
@@ -56,7 +56,7 @@ def peers():
 
 def million():
     X = crop_descriptors(1_000_000)
-    seconds, memory = timed(lambda: peak_megabytes(lambda: imgsom.mosaic(X)))
+    seconds, memory = timed(lambda: allocated_megabytes(lambda: imgsom.mosaic(X)))
     print(f"\n1,000,000 crops x 128, memory-mapped: {seconds:.0f} s, peak {memory:.0f} MB")
 
 

@@ -7,7 +7,6 @@ IMGSOM_TEST_DATA names the folder of the sets. The first run downloads the model
 """
 
 import argparse
-import time
 from collections import Counter
 from pathlib import Path
 from unittest import mock
@@ -16,8 +15,9 @@ import numpy as np
 
 import imgsom
 from benchmarks.crops import CACHE, shared_data
-from benchmarks.generated import generate
 from benchmarks.names_labels import FITTING
+from benchmarks.timing import Stopwatch
+from fixtures.generated import generate
 from imgsom.features import get_extractor
 from imgsom.library.maps import names as naming
 from imgsom.library.storage.derived import COARSE, NONE
@@ -117,9 +117,9 @@ def speed():
         mock.patch.object(naming, "mosaic_of", return_value=slots),
     ):
         naming.name_vectors(SIGLIP)
-        start = time.perf_counter()
+        watch = Stopwatch()
         names = naming.map_names(library._context, mock.Mock(grid=grid, cells_of=cells_of))
-        print(f"{len(names):,} names for {slots.size:,} slots: {time.perf_counter() - start:.2f} s")
+        print(f"{len(names):,} names for {slots.size:,} slots: {watch.seconds:.2f} s")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,16 @@ import numpy as np
 from benchmarks.crops import CACHE, shared_data
 
 PER_FOLDER = 500
+SETS = ("wang", "flowers17", "holidays")
+
+
+def half_of(name, half):
+    """Thresholds are fitted on half 0 and reported on half 1. No scene of holidays is in both."""
+    paths = sorted((shared_data() / name).rglob("*.jpg"))
+    if name != "holidays":
+        return paths[half::2]
+    scenes = set(sorted({path.parent for path in paths})[half::2])
+    return [path for path in paths if path.parent in scenes]
 
 
 def cached(name, count, write, suffix=".jpg"):

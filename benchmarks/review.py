@@ -13,9 +13,9 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from fixtures.photos import fill
+from fixtures.serving import Server, settle
 from imgsom import Library
-from tests.photos import fill
-from tests.serving import Server, settle
 
 OVERRULED_EVERY = 10
 

@@ -6,23 +6,20 @@ includes the mapped files that a process has touched.
 """
 
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from pathlib import Path
 
 import numpy as np
 
 import imgsom
 from benchmarks.crops import CACHE, shared_data
-from benchmarks.generated import generate
-from benchmarks.growth import megabytes, real_library, seconds
+from benchmarks.growth import megabytes, real_library
+from benchmarks.timing import command, peak_megabytes, seconds
+from fixtures.generated import generate
+from fixtures.serving import Server, arranged
 from imgsom.features import DEFAULT_EXTRACTOR, get_extractor
 from imgsom.images import pack, square, unpack
 from imgsom.library.storage.kinds import PICTURES, PREVIEW_SIDE, PREVIEWS, vectors_of
-from tests.photos import COMMAND
-from tests.serving import Server, arranged
 
 SOURCES = 10_000
 
@@ -50,24 +47,6 @@ def generated_library(count):
     return folder
 
 
-def peak_megabytes(process):
-    lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
-    return next((int(line.split()[1]) / 1e3 for line in lines if line.startswith("VmHWM")), 0)
-
-
-def command(library, *arguments):
-    """Seconds and megabytes of a whole process."""
-    started, peak = time.perf_counter(), 0
-    arguments = [*COMMAND, *arguments, "--library", library]
-    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    # Not from wait4, whose figure starts at the size of the parent.
-    while process.poll() is None:
-        peak = max(peak, peak_megabytes(process))
-        time.sleep(0.004)
-    assert process.returncode == 0, arguments
-    return time.perf_counter() - started, peak
-
-
 def commands(library):
     query = shared_data() / "wang/buses/300.jpg"
     results = {"train": command(library, "train")}
@@ -92,7 +71,7 @@ def pages(library, count):
         (opened.map().arrays.folder / "mosaic.npy").unlink(missing_ok=True)
     with Server(library) as server:
         results = time_routes(server.client, count)
-        results["server's peak memory"] = f"{peak_megabytes(server.process):.0f} MB"
+        results["server's peak memory"] = f"{peak_megabytes(server.process.pid):.0f} MB"
     return results
 
 

@@ -5,14 +5,14 @@ fewest probes that reach our recall.
 """
 
 import sys
-import time
 
 import faiss
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.crops import CACHE, crop_descriptors
-from benchmarks.generated import map_of_vectors
+from benchmarks.timing import best
+from fixtures.generated import map_of_vectors
 from imgsom.library.maps.nearest import nearest
 from imgsom.library.maps.probe import probe
 
@@ -24,14 +24,8 @@ def recall(found, truth):
     return np.mean([len(set(a) & set(b)) / K for a, b in zip(found, truth, strict=True)])
 
 
-def microseconds(search, queries, rounds=3):
-    times = []
-    for _ in range(rounds):
-        started = time.perf_counter()
-        for query in queries:
-            search(query)
-        times.append((time.perf_counter() - started) / len(queries) * 1e6)
-    return min(times)
+def microseconds(search, queries):
+    return best(lambda: [search(query) for query in queries]) / len(queries) * 1e6
 
 
 def inverted_file(vectors, lists):

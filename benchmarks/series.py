@@ -9,7 +9,6 @@
 import shutil
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from contextlib import contextmanager
 from itertools import product
@@ -21,7 +20,8 @@ import numpy as np
 import imgsom
 from benchmarks import photosets, series_sets
 from benchmarks.crops import shared_data
-from benchmarks.duplicates_speed import timed
+from benchmarks.duplicates_speed import as_a_command
+from benchmarks.timing import Stopwatch
 from imgsom.images import decode
 from imgsom.library.duplicates import focus, joining, links, shots
 from imgsom.som.nearest import best_units
@@ -190,7 +190,7 @@ def speed():
             lambda library: library.series(looseness=0.25),
         ]
         with tempfile.TemporaryDirectory() as folder:
-            times, results = zip(*(timed(folder, job) for job in jobs), strict=True)
+            times, results = zip(*(as_a_command(folder, job) for job in jobs), strict=True)
         largest = max((len(group.paths) for group in results[2]), default=0)
         seconds = " | ".join(f"{one:.2f} s" for one in times)
         print(f"| {name} | {count:,} | {len(results[2]):,} | {largest} | {seconds} |", flush=True)
@@ -208,13 +208,10 @@ def grouping():
         undated = np.array([(np.nan, 0, 0, np.nan)] * count, shots.EXPOSURES)
         short = vectors.astype(np.float16)
         looks = links.Looks(vectors, best_units(vectors, units), short, short, undated)
-        started = time.process_time()
-        with single_blas_thread():
+        with Stopwatch() as watch, single_blas_thread():
             found = links.find_links(looks, units, lambda pairs: 0 * pairs[:, 0], lambda: None)
             joins = joining.join(found, looks, lambda: None)
-        print(
-            f"{count:,} shots: {len(joins.pairs):,} joins in {time.process_time() - started:.1f} s"
-        )
+        print(f"{count:,} shots: {len(joins.pairs):,} joins in {watch.processor_seconds:.1f} s")
 
 
 PARTS = {

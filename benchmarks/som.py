@@ -7,31 +7,12 @@ Every map's errors are computed by the same code, from its weights.
 """
 
 import sys
-import time
-import tracemalloc
 
 import numpy as np
 
 from benchmarks.crops import crop_descriptors
+from benchmarks.timing import allocated_megabytes, timed
 from imgsom import SOM
-
-
-def timed(work, repeats=1):
-    """The shortest time of `repeats` runs, and the last result."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return min(times), result
-
-
-def peak_megabytes(work):
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
 
 
 def ours(X, side):
@@ -106,7 +87,7 @@ def million():
     X.max()  # into the page cache
     seconds, som = timed(lambda: SOM((100, 100)).fit(X))
     one_pass, _ = timed(lambda: som.predict(X))
-    memory = peak_megabytes(lambda: SOM((100, 100)).fit(X))
+    memory = allocated_megabytes(lambda: SOM((100, 100)).fit(X))
     print(
         f"\n1,000,000 x 128 on 100 x 100, memory-mapped: {seconds:.1f} s, or "
         f"{seconds / one_pass:.2f} exact passes of {one_pass:.1f} s; peak {memory:.0f} MB; errors "

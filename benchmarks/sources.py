@@ -9,14 +9,14 @@ was chosen on. "First search" deletes the stored keypoints before each query; "l
 
 import io
 import tempfile
-import time
 
 import numpy as np
 from PIL import Image
 
 import imgsom
-from benchmarks import duplicates_reuse as reuse
 from benchmarks.crops import shared_data
+from benchmarks.timing import Stopwatch, header, row
+from fixtures import reuses as reuse
 from imgsom.library.storage.kinds import KEYPOINTS
 
 SETS = ("wang", "holidays", "flowers17")
@@ -40,26 +40,22 @@ def main():
         def ask(source, file, *, exact=False, forget=False):
             if forget:
                 store.erase(store.keys())
-            started = time.perf_counter()
+            watch = Stopwatch()
             [first] = library.similar(io.BytesIO(file), k=1, exact=exact)
             is_right = first.path in same.get(source, [source])
             wrongly_marked = first.same_picture and not is_right
-            return is_right, first.same_picture, wrongly_marked, time.perf_counter() - started
+            return is_right, first.same_picture, wrongly_marked, watch.seconds
 
         ways = {"Fusion alone": {"exact": True}, "Later": {}, "First search": {"forget": True}}
         results = np.array([[ask(*query[1:], **how) for query in queries] for how in ways.values()])
 
-    def row(label, cells):
-        print(f"| {label} | {' | '.join(cells)} |")
-
-    row("Source first", ways)
-    print("|---" * (len(ways) + 1) + "|")
+    header("Source first", *ways)
     for edit, part in zip(reuse.EDITS, np.split(results, len(reuse.EDITS), axis=1), strict=True):
-        row(edit, [f"{share:.1%}" for share in part[..., 0].mean(axis=1)])
+        row(edit, *[f"{share:.1%}" for share in part[..., 0].mean(axis=1)])
     for column, label in enumerate(("all", "marked as the same picture", "marked wrongly")):
-        row(label, [f"{share:.1%}" for share in results[..., column].mean(axis=1)])
+        row(label, *[f"{share:.1%}" for share in results[..., column].mean(axis=1)])
     for label, share in {"median time": 50, "95% within": 95}.items():
-        row(label, [f"{1000 * t:.0f} ms" for t in np.percentile(results[..., 3], share, axis=1)])
+        row(label, *[f"{1000 * t:.0f} ms" for t in np.percentile(results[..., 3], share, axis=1)])
 
 
 if __name__ == "__main__":

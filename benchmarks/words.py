@@ -11,7 +11,6 @@ import hashlib
 import subprocess
 import sys
 import tempfile
-import time
 import tomllib
 from functools import partial
 from pathlib import Path
@@ -22,6 +21,7 @@ from onnx import TensorProto
 
 import imgsom
 from benchmarks.crops import CACHE, shared_data
+from benchmarks.timing import timed
 from imgsom.features import get_extractor
 from imgsom.features.models.graph import Graph
 from imgsom.features.models.runtime import Network, patches_of
@@ -101,9 +101,7 @@ def speed():
         best = dict.fromkeys(calls, np.inf)
         for _ in range(4):  # in turns, so that all meet the same load
             for name, call in calls.items():
-                start = time.perf_counter()
-                call()
-                best[name] = min(best[name], (time.perf_counter() - start) / len(pictures))
+                best[name] = min(best[name], timed(call)[0] / len(pictures))
     peers = min(seconds for name, seconds in best.items() if name.startswith("ViT"))
     for name, seconds in best.items():
         print(f"{name:26} {seconds * 1e3:6.1f} ms {seconds / peers:5.2f}", flush=True)

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import typer
 
+from fixtures.photos import COMMAND, fill
 from imgsom.cli import app, main
-from tests.photos import COMMAND, fill
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

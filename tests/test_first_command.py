@@ -13,8 +13,8 @@ import pytest
 from PIL import Image
 
 import imgsom
-from tests.photos import run
-from tests.serving import FAMILIES, Server, arranged, family_of, painted, settle
+from fixtures.photos import run
+from fixtures.serving import FAMILIES, Server, arranged, family_of, painted, settle
 
 
 @pytest.fixture(scope="module")

@@ -15,14 +15,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from benchmarks.generated import generate
+from fixtures.generated import generate
+from fixtures.photos import COMMAND, fill, ids_by_path, put
 from imgsom import Library
 from imgsom.features import get_extractor
 from imgsom.library import Filter
 from imgsom.library.indexing.entries import changes_and_inodes
 from imgsom.library.storage import originals
 from imgsom.library.storage.kinds import vectors_of
-from tests.photos import COMMAND, fill, ids_by_path, put
 from tests.systems import WINDOWS
 
 pytestmark = pytest.mark.skipif(not WINDOWS, reason="particular to Windows")

@@ -7,7 +7,7 @@ pytest.importorskip("playwright", reason="needs uv sync --group checks")
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.serving import Server, arranged, photos_of, settle, write_families
+from fixtures.serving import Server, arranged, photos_of, settle, write_families
 
 expect.set_options(timeout=30_000)
 

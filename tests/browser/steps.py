@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.serving import family_of, painted, settle, until
+from fixtures.serving import family_of, painted, settle, until
 
 
 def visit(page, server, query="", path="/"):

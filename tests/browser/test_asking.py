@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from fixtures.serving import family_of, painted, until
 from tests.browser.steps import (
     card,
     drag_on,
@@ -17,7 +18,6 @@ from tests.browser.steps import (
     touch,
     visit,
 )
-from tests.serving import family_of, painted, until
 
 
 def answered(server, path, **parameters):

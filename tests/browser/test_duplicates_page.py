@@ -6,12 +6,12 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from fixtures.photos import fill, put
+from fixtures.serving import until
 from imgsom import Library
 from tests.browser.steps import add, copied, excuse, names, press, read_all, visit
 from tests.copies.scenes import photo
 from tests.library.duplicates.bursts import frame, recorded, shoot
-from tests.photos import fill, put
-from tests.serving import until
 
 
 @pytest.fixture

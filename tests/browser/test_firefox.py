@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
+from fixtures.serving import family_of, painted, until
 from tests.browser.steps import paint_folder
-from tests.serving import family_of, painted, until
 
 marionette = pytest.importorskip("marionette_driver.marionette")
 Keys = pytest.importorskip("marionette_driver.keys").Keys

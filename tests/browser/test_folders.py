@@ -5,6 +5,7 @@ import shutil
 
 from playwright.sync_api import expect
 
+from fixtures.serving import Server, painted, photos_of, settle, until
 from tests.browser.steps import (
     add,
     card,
@@ -19,7 +20,6 @@ from tests.browser.steps import (
     turn_to,
     visit,
 )
-from tests.serving import Server, painted, photos_of, settle, until
 
 
 def test_a_folder_is_added_where_it_lies_looked_after_and_removed(page, empty):

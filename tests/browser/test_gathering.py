@@ -4,6 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from fixtures.serving import until
 from imgsom import Filter, Library
 from tests.browser.steps import (
     card,
@@ -18,7 +19,6 @@ from tests.browser.steps import (
     turn_to,
     visit,
 )
-from tests.serving import until
 
 # Safari takes a write only while the click's own handler runs.
 SAFARI = """

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from fixtures.serving import FAMILIES, arranged, family_of, until
 from tests.browser.steps import (
     card,
     map_is_drawn,
@@ -16,7 +17,6 @@ from tests.browser.steps import (
     turn_to,
     visit,
 )
-from tests.serving import FAMILIES, arranged, family_of, until
 
 
 def lit(page, server):

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
+from fixtures.serving import until
 from tests.browser.steps import (
     add,
     card,
@@ -19,7 +20,6 @@ from tests.browser.steps import (
     turn_to,
     visit,
 )
-from tests.serving import until
 
 MILLION = 1_000_000
 

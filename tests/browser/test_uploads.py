@@ -2,9 +2,9 @@ import re
 
 from playwright.sync_api import expect
 
+from fixtures.photos import fill
+from fixtures.serving import photos_of, settle, until
 from tests.browser.steps import add, card, excuse, paint_folder, press, turn_to, visit
-from tests.photos import fill
-from tests.serving import photos_of, settle, until
 
 
 def upload(page, folder):

@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
+from fixtures.serving import Server, settle
 from tests.browser.steps import visit
 from tests.features.tiny_models import use_tiny_model
 from tests.library.search.test_words import write
-from tests.serving import Server, settle
 
 
 def test_the_offer_names_the_download_and_starts_nothing(page, server):

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from benchmarks import duplicates_edits as edits
-from benchmarks import duplicates_reuse as reuse
+from fixtures import light_edits as edits
+from fixtures import reuses as reuse
 from imgsom.copies import Edit, Shot, find_copies, find_groups, in_memory
 from imgsom.images import load_image, pack, unpack
 from tests.copies.scenes import NAMES, photo, stored

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageOps
 
-from benchmarks import duplicates_reuse as reuse
+from fixtures import reuses as reuse
 from imgsom import copies
 from imgsom.copies import candidates, describe, locate, propose, propose_for, verify
 from imgsom.copies.frames import TURNS

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
-from benchmarks.duplicates_edits import encode
+from fixtures.light_edits import encode
 from imgsom.copies.lineage import find_source, read_original
 from tests.copies.scenes import NAMES, photo
 

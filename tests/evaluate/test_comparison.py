@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from fixtures.photos import draw, fill, ids_by_path, put
 from imgsom import Extractor, ExtractorError, InputError, Library
 from imgsom.evaluate import compare, scoring, trials
 from imgsom.evaluate.edits import EDITS
@@ -13,7 +14,6 @@ from imgsom.features import get_extractor
 from imgsom.features.grey import Grey
 from imgsom.features.haar import Haar
 from imgsom.library.maps import nearest as search
-from tests.photos import draw, fill, ids_by_path, put
 
 
 def label(path):

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
+from fixtures.photos import put
 from imgsom import Match
 from imgsom.cli import app, main
 from imgsom.evaluate import Score
-from tests.photos import put
 
 FILES = """photos/beach.jpg photos/dunes.jpg photos/pool.jpg photos/trips/alps.jpg
 photos/trips/lake.jpg photos/home/cat.jpg outside.png sketch.png""".split()

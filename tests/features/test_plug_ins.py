@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 import imgsom
+from fixtures.photos import fill, run
 from imgsom.features import registry
 from tests.features.pictures import CLASSICAL, drawn
-from tests.photos import fill, run
 
 PAGE = (Path(__file__).parents[2] / "docs" / "extractors.md").read_text(encoding="utf-8")
 

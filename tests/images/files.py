@@ -10,7 +10,7 @@ import pillow_heif
 import pytest
 from PIL import ExifTags, Image, PngImagePlugin
 
-from tests.photos import draw
+from fixtures.photos import draw
 
 pillow_heif.register_heif_opener()
 HAS_JXL = find_spec("pillow_jxl") is not None

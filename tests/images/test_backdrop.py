@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
+from fixtures.photos import draw
 from imgsom.images import decode, decode_canvas
 from tests.images.files import difference, exif_of, saved
-from tests.photos import draw
 
 
 def artwork(ink, text="A&", side=200):

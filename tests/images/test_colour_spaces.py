@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
+from fixtures.photos import draw
 from imgsom.images import decode
 from tests.images.files import chunk, difference, exif_of, saved
-from tests.photos import draw
 
 PHOTO = draw(3)
 # From linear sRGB, by the number of the primaries.

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
 
 import imgsom
+from fixtures.photos import draw
 from imgsom.images import MAX_FILE_BYTES, NeedsMemoryError, decode, pack, square, unpack
 from tests.images.files import FORMATS, chunk, difference, exif_of, saved, tagged, xmp_of
-from tests.photos import draw
 from tests.systems import needs_pipes
 
 

@@ -8,9 +8,9 @@ import pytest
 from PIL import GifImagePlugin, Image, ImageFile, PngImagePlugin, TiffImagePlugin
 
 import imgsom
+from fixtures.photos import draw, fill
 from imgsom.images import decode
 from tests.images.files import FORMATS, HAS_JXL, saved, tagged, xmp_of
-from tests.photos import draw, fill
 
 HOST = """
 import copy, pathlib, sys, warnings

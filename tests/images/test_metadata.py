@@ -6,9 +6,9 @@ import pytest
 from PIL import PngImagePlugin
 from PIL.TiffImagePlugin import IFDRational
 
+from fixtures.photos import draw
 from imgsom.images import decode
 from tests.images.files import WITH_METADATA, exif_of, saved, tagged, xmp_of
-from tests.photos import draw
 
 TAKEN = "2019-03-21T11:04:22"
 SHOT = {

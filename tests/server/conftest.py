@@ -3,10 +3,10 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from starlette.testclient import TestClient
 
+from fixtures.serving import BEARER, TOKEN, settle, write_families
 from imgsom.server.app import create_app
 from imgsom.server.http.guard import Access
 from imgsom.server.service import Service
-from tests.serving import BEARER, TOKEN, settle, write_families
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from benchmarks.mosaic_quality import dpq
+from fixtures.mosaic_quality import dpq
 from imgsom import SOM, InputError, mosaic
 from imgsom.som import swaps
 

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
+from fixtures.photos import fill, put, run
 from imgsom.cli import main
 from imgsom.cli.output import printable
-from tests.photos import fill, put, run
 from tests.systems import CAN_LINK, WINDOWS, allowed
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from fixtures.serving import write_families
 from imgsom import SOM, Library
 from imgsom.cli import main
 from imgsom.library.maps.poster import u_matrix_poster
 from imgsom.som.cells import category_colours
 from tests.library.maps.subjects import describe, use_axes
-from tests.serving import write_families
 from tests.som.swatches import COLOURS, swatch_library
 
 

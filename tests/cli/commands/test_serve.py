@@ -13,10 +13,10 @@ import pytest
 from PIL import Image
 
 import imgsom
+from fixtures.photos import fill
+from fixtures.serving import Server, arranged, painted, settle, until
 from imgsom.cli import main
 from imgsom.server.http.listen import listen
-from tests.photos import fill
-from tests.serving import Server, arranged, painted, settle, until
 from tests.systems import WINDOWS, press_ctrl_c, start_as_in_a_terminal
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from PIL import ExifTags, Image
 
+from fixtures.photos import draw, fill, put
 from imgsom import Library
 from imgsom.cli import main
-from tests.photos import draw, fill, put
 from tests.systems import WINDOWS, allowed
 
 TAKEN = {"2023.jpg": "2023:12:31", "leap.jpg": "2024:02:29", "march.jpg": "2024:03:01"}

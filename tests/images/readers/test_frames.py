@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import imgsom
+from fixtures.photos import draw
 from imgsom.images import decode
 from tests.images.files import FORMATS, LONG, Tiff, exif_of, saved
-from tests.photos import draw
 
 
 def animation(format, **options):

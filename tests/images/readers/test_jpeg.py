@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import imgsom
+from fixtures.photos import draw
 from imgsom.images import decode
 from tests.images.files import difference, exif_of, saved, xmp_of
-from tests.photos import draw
 
 PHOTO = draw(8, (640, 480))
 KINDS = {

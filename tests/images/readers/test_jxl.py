@@ -5,11 +5,11 @@ import pytest
 from PIL import Image, ImageOps
 
 import imgsom
+from fixtures.photos import draw
 from imgsom.images import decode
 from imgsom.images.readers import jxl
 from imgsom.images.readers.jxl_header import read_header
 from tests.images.files import box, difference, exif_of, needs_jxl, saved
-from tests.photos import draw
 
 CONTAINER = box(b"JXL ", b"\r\n\x87\n") + box(b"ftyp", b"jxl \0\0\0\0jxl ")
 

@@ -3,9 +3,9 @@ import zlib
 import numpy as np
 import pytest
 
+from fixtures.photos import draw
 from imgsom.images import decode
 from tests.images.files import chunk, saved, xmp_of
-from tests.photos import draw
 
 PLAIN = saved(draw(1))
 AFTER_HEADER, BEFORE_END = 33, len(PLAIN) - 12

@@ -5,6 +5,7 @@ import pytest
 import rawpy
 
 import imgsom
+from fixtures.photos import draw
 from imgsom.images import NeedsMemoryError, decode
 from tests.images.files import (
     ASCII,
@@ -18,7 +19,6 @@ from tests.images.files import (
     saved,
     xmp_of,
 )
-from tests.photos import draw
 
 SENSOR_SIZE = 900, 600
 UNCOMPRESSED, JPEG_XL = 1, 52546

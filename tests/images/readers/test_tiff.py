@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from fixtures.photos import draw
 from imgsom.images import decode
 from tests.images.files import ASCII, SHORT, Tiff, difference, tiff_of
-from tests.photos import draw
 
 PIXELS = np.asarray(draw(1))
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from benchmarks.duplicates_edits import page, words
+from fixtures.light_edits import page, words
 from imgsom import Library
 from imgsom.cli import main
 from imgsom.errors import InputError

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from sklearn.kernel_ridge import KernelRidge
 
-from benchmarks.audit_faults import FAULTS, SOUND, shrunk
+from fixtures.faults import FAULTS, SOUND, shrunk
 from imgsom.library.datasets import faults, label_noise, oddness
 from imgsom.library.datasets.quality import measure
 from imgsom.library.datasets.splitting import deal

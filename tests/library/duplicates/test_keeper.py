@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
-from benchmarks import duplicates_edits as edits
-from benchmarks.duplicates_keeper import original_and_copy
+from fixtures import light_edits as edits
+from fixtures.pairs import original_and_copy
 from imgsom.library.duplicates import sources
 from tests.copies.scenes import photo
 

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 import imgsom
+from fixtures.photos import COMMAND, fill, ids_by_path, put, run
 from imgsom.library.indexing import run as indexing
 from imgsom.library.indexing.read import read_photo
 from imgsom.library.workers import pool as workers
-from tests.photos import COMMAND, fill, ids_by_path, put, run
 from tests.systems import (
     KILLED,
     WINDOWS,

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import imgsom
+from fixtures.photos import fill, put
 from imgsom.library import Removal
 from imgsom.library.storage.kinds import COLOURS, KEYPOINTS, PICTURES, PREVIEWS, Kind
-from tests.photos import fill, put
 
 
 def every_byte(library):

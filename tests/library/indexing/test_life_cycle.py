@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import imgsom
+from fixtures.photos import fill, ids_by_path, put
 from imgsom.features import DEFAULT_EXTRACTOR, get_extractor
 from imgsom.library.indexing import record as recording
 from imgsom.library.indexing import run as indexing
 from imgsom.library.indexing import scan
 from imgsom.library.storage.kinds import PICTURES, PREVIEWS, vectors_of
-from tests.photos import fill, ids_by_path, put
 
 
 def counts(report):

@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import pytest
 
 import imgsom
+from fixtures.photos import fill, ids_by_path, put
 from imgsom.library.indexing import scan, volumes
 from imgsom.library.storage import originals
 from tests.library.indexing.test_life_cycle import counts
-from tests.photos import fill, ids_by_path, put
 
 
 def test_a_subfolder_is_rescanned_alone_and_stays_part_of_its_root(library, photos):

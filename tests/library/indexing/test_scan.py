@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import imgsom
+from fixtures.photos import fill, ids_by_path, put
 from imgsom.library.indexing.ignore import Exclusions
-from tests.photos import fill, ids_by_path, put
 from tests.systems import CAN_LINK, WINDOWS, allowed, needs_links
 
 ODD_NAMES = ["new\nline.jpg", "<b>&amp;.jpg", "caf\udce9.jpg", "a'\"%_.JpEg", "-k.PNG"]

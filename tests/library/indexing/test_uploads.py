@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import imgsom
+from fixtures.photos import draw, fill, ids_by_path
 from imgsom.library.indexing import uploads
-from tests.photos import draw, fill, ids_by_path
 
 
 def jpeg(seed):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from fixtures.serving import family_of
 from imgsom.features import get_extractor
 from imgsom.library.maps.name_votes import TEXTS
 from imgsom.library.storage.kinds import vectors_of
-from tests.serving import family_of
 
 AXES = np.eye(len(TEXTS), dtype=np.float32)
 SUBJECTS = {

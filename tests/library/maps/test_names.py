@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from fixtures.serving import family_of, write_families
 from imgsom import Library
 from imgsom.features import get_extractor
 from imgsom.library.maps.name_votes import votes_of
@@ -11,7 +12,6 @@ from imgsom.library.maps.names import _sample, names_in
 from imgsom.library.maps.vocabulary import DECOYS, NAMES
 from imgsom.library.storage.derived import FINAL, NONE
 from tests.library.maps.subjects import SUBJECTS, describe, showing, use_axes
-from tests.serving import family_of, write_families
 
 
 def names_on(subjects):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.generated import generate
+from fixtures.generated import generate
 from imgsom.features import get_extractor
 from imgsom.library.maps import probe
 from imgsom.library.maps.nearest import nearest

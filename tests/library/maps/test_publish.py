@@ -12,10 +12,10 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import imgsom
+from fixtures.photos import fill
 from imgsom.library.maps import build, publish
 from imgsom.library.storage import arrays
 from imgsom.som.threads import single_blas_thread
-from tests.photos import fill
 from tests.systems import WINDOWS, with_file_sizes_up_to
 
 

@@ -10,13 +10,13 @@ from PIL import Image
 from scipy.optimize import linprog
 
 import imgsom
+from fixtures.photos import draw, fill, put
 from imgsom import ImageError, InputError, Library
 from imgsom.features import palette, sketch
 from imgsom.library import Filter
 from imgsom.library.maps import scan_tables
 from imgsom.library.search import ranking
 from imgsom.library.search.inputs import read_canvas, read_colours
-from tests.photos import draw, fill, put
 
 RED, GREEN, BLUE, WHITE = (221, 34, 34), (34, 170, 34), (34, 34, 221), (255, 255, 255)
 STRIPES = {

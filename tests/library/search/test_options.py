@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 import imgsom
-from benchmarks import asking as benchmark
+from fixtures import search_scores as benchmark
+from fixtures.photos import draw, fill, ids_by_path
 from imgsom import InputError, Library, NotFoundError
 from imgsom.features.lab import Lab
 from imgsom.images import unpack
@@ -14,7 +15,6 @@ from imgsom.library import Filter
 from imgsom.library.maps import scan_tables
 from imgsom.library.search import balance
 from imgsom.library.search.inputs import read_region
-from tests.photos import draw, fill, ids_by_path
 
 
 @pytest.fixture(scope="module")

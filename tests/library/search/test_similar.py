@@ -7,9 +7,9 @@ import pytest
 from PIL import ExifTags, Image
 
 import imgsom
+from fixtures.photos import draw, fill, put
 from imgsom.images import pack, unpack
 from imgsom.library import Filter
-from tests.photos import draw, fill, put
 from tests.systems import needs_links
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from benchmarks import duplicates_edits as edits
-from benchmarks import duplicates_reuse as reuse
+from fixtures import light_edits as edits
+from fixtures import reuses as reuse
 from imgsom import Filter, Library
 from imgsom.library.search import sources
 from imgsom.library.storage.kinds import KEYPOINTS

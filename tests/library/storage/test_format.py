@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import imgsom
+from fixtures.photos import fill, ids_by_path
 from imgsom.library.storage import schema
-from tests.photos import fill, ids_by_path
 from tests.systems import WINDOWS
 
 STORED = sorted((Path(__file__).parents[3] / "fixtures/libraries").glob("format-*.tar.xz"))

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 import imgsom
+from fixtures.photos import fill, put
 from imgsom.cli import main
 from imgsom.library.storage import arrays
 from tests.copies.scenes import photo
-from tests.photos import fill, put
 
 COUNT = 40
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import imgsom
+from fixtures.photos import fill
 from imgsom.library.storage import schema
-from tests.photos import fill
 
 FORMAT_1 = Path(__file__).parents[3] / "fixtures/libraries/format-1.tar.xz"
 

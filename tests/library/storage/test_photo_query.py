@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 import imgsom
+from fixtures.photos import put
 from imgsom import Filter
 from imgsom.cli import main
-from tests.photos import put
 from tests.test_docs import blocks
 
 FOLDERS = ["", "horses", "horses 2", "horses/wild", "sea-horses", "Café/m", "backup", "0"]

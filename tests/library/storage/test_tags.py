@@ -6,9 +6,9 @@ import pytest
 from PIL import ExifTags, Image
 
 import imgsom
+from fixtures.photos import fill, put
 from imgsom import Filter
 from imgsom.library.indexing import read, record, run, scan
-from tests.photos import fill, put
 
 
 def tagged(library, name="keep"):

@@ -17,12 +17,12 @@ import numpy as np
 import pytest
 
 import imgsom
+from fixtures.photos import fill, ids_by_path, run
+from fixtures.serving import until
 from imgsom.features import get_extractor
 from imgsom.images import DECODER_VERSION
 from imgsom.library.workers.dask import Cluster
 from tests.features.test_plug_ins import install
-from tests.photos import fill, ids_by_path, run
-from tests.serving import until
 
 distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
 

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from fixtures.serving import until
 from imgsom.errors import InputError
 from imgsom.library import IndexReport
 from imgsom.server.background import jobs as module
 from imgsom.server.background.jobs import Jobs, Stage
-from tests.serving import until
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from fixtures.serving import TOKEN, Server, finish, painted, photos_of, put, settle, until, upload
 from imgsom.errors import InputError
 from imgsom.library import Library
 from imgsom.server.background import preparations
-from tests.serving import TOKEN, Server, finish, painted, photos_of, put, settle, until, upload
 
 SOON = {"Prefer": "respond-async"}
 

@@ -10,11 +10,11 @@ import psutil
 import pytest
 import watchfiles
 
+from fixtures.serving import Server, painted, photos_of, put, settle, until
 from imgsom.library import Library
 from imgsom.server.background import lookout, watching
 from imgsom.server.background.survey import Survey
 from imgsom.server.drives import Drive
-from tests.serving import Server, painted, photos_of, put, settle, until
 from tests.systems import needs_links
 
 

@@ -4,11 +4,11 @@ import re
 import pytest
 from starlette.testclient import TestClient
 
+from fixtures.serving import BEARER, TOKEN
 from imgsom.server.app import create_app
 from imgsom.server.http.guard import Access
 from imgsom.server.http.replies import WEB
 from imgsom.server.routes import ROUTERS
-from tests.serving import BEARER, TOKEN
 
 HOME = "http://localhost:8765"
 ROUTES = [

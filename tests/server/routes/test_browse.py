@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.serving import FAMILIES, PER_FAMILY, arranged, finish, photos_of, put
+from fixtures.serving import FAMILIES, PER_FAMILY, arranged, finish, photos_of, put
 
 
 @pytest.mark.parametrize("order", ["path", "name", "-name", "date", "-size"])

@@ -2,10 +2,10 @@ import os
 
 import pytest
 
+from fixtures.photos import fill
+from fixtures.serving import settle
 from tests.copies.scenes import photo
 from tests.library.duplicates.bursts import shoot
-from tests.photos import fill
-from tests.serving import settle
 from tests.systems import allowed
 
 

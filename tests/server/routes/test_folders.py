@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from fixtures.serving import Server, finish, photos_of, put, settle
 from imgsom.server.drives import drives
-from tests.serving import Server, finish, photos_of, put, settle
 from tests.systems import WINDOWS, needs_links
 
 

@@ -4,8 +4,8 @@ import base64
 
 import numpy as np
 
+from fixtures.serving import arranged, settle
 from tests.data_sets import SWAPPED, write_data_set
-from tests.serving import arranged, settle
 
 
 def test_an_audit_leads_to_a_correction_that_the_map_shows(serve, tmp_path):

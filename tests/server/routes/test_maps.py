@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from fixtures.serving import FAMILIES, arranged, family_of, painted, photos_of, settle, until
 from imgsom.library import Library
 from imgsom.library.maps.drawing import BACKGROUND
 from imgsom.server import tiles
-from tests.serving import FAMILIES, arranged, family_of, painted, photos_of, settle, until
 from tests.systems import WINDOWS
 
 

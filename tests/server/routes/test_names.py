@@ -1,6 +1,6 @@
+from fixtures.serving import arranged, until, write_families
 from imgsom import Library
 from tests.library.maps.subjects import describe, use_axes
-from tests.serving import arranged, until, write_families
 
 
 def test_names_follow_the_coverage_and_are_kept(serve, tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
 import os
 import shutil
 
-from tests.serving import finish, painted, photos_of, put, settle, upload
+from fixtures.serving import finish, painted, photos_of, put, settle, upload
 
 
 def cost(client, **what):

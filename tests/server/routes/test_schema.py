@@ -9,7 +9,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
-from tests.serving import BEARER, Server, arranged, settle, write_families
+from fixtures.serving import BEARER, Server, arranged, settle, write_families
 
 EXAMPLES = 4
 

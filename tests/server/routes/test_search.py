@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import imgsom
-from tests.serving import BLUE, SAND, family_of, painted, photos_of
+from fixtures.serving import BLUE, SAND, family_of, painted, photos_of
 
 
 def families(reply):

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image
 
+from fixtures.serving import finish, painted, photos_of, put
 from imgsom.library.storage import originals
 from imgsom.server import archive
-from tests.serving import finish, painted, photos_of, put
 
 
 def unzipped(reply):

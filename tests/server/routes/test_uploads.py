@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from fixtures.serving import finish, painted, photos_of, put, settle, until, upload
 from imgsom.server.http import limits, multipart
 from imgsom.server.routes import uploads
-from tests.serving import finish, painted, photos_of, put, settle, until, upload
 from tests.systems import WINDOWS
 
 MULTIPART = {"Content-Type": "multipart/form-data; boundary=edge"}

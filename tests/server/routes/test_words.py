@@ -1,11 +1,11 @@
 import threading
 import time
 
+from fixtures.serving import settle
 from imgsom import ExtractorError
 from imgsom.features.models.model import DOWNLOADING, Model
 from tests.features.tiny_models import use_tiny_model
 from tests.library.search.test_words import write
-from tests.serving import settle
 
 
 def words_once(client, is_so):
