@@ -21,7 +21,7 @@ from playwright.sync_api import sync_playwright
 
 import imgsom
 from benchmarks.growth import real_library
-from benchmarks.scale import generated_library
+from benchmarks.libraries import generated_library
 from fixtures.serving import Server, settle
 
 ROUNDS = 3

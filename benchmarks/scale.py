@@ -13,38 +13,10 @@ import numpy as np
 
 import imgsom
 from benchmarks.crops import CACHE, shared_data
-from benchmarks.growth import megabytes, real_library
+from benchmarks.growth import megabytes
+from benchmarks.libraries import generated_library
 from benchmarks.timing import command, peak_megabytes, seconds
-from fixtures.generated import generate
 from fixtures.serving import Server, arranged
-from imgsom.features import DEFAULT_EXTRACTOR, get_extractor
-from imgsom.images import pack, square, unpack
-from imgsom.library.storage.kinds import PICTURES, PREVIEW_SIDE, PREVIEWS, vectors_of
-
-SOURCES = 10_000
-
-
-def generated_library(count):
-    extractor = get_extractor(DEFAULT_EXTRACTOR)
-    folder = CACHE / f"generated-{count}-{extractor.version}"
-    with imgsom.Library(real_library(SOURCES)) as real:
-        contents = real._context.catalogue.live_contents()
-        vectors = real._context.derived.vectors(extractor, contents)
-        stored = real._context.derived.get(PICTURES, contents)
-    pictures = np.stack([square(unpack(packed, reduce=4), 32) for packed in stored])
-    previews = np.stack([square(picture, PREVIEW_SIDE) for picture in pictures])
-
-    def blend(table, rows):
-        second = np.random.default_rng(rows[0]).integers(len(table), size=len(rows))
-        return (0.75 * table[rows % len(table)] + 0.25 * table[second]).astype(table.dtype)
-
-    blobs = {
-        vectors_of(extractor): lambda rows: map(bytes, blend(vectors, rows)),
-        PICTURES: lambda rows: map(pack, blend(pictures, rows)),
-        PREVIEWS: lambda rows: map(bytes, blend(previews, rows)),
-    }
-    generate(folder, count, blobs).close()
-    return folder
 
 
 def commands(library):
