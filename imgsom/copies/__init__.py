@@ -2,7 +2,8 @@
 
 `describe` reduces each picture to keypoints, `propose` finds likely pairs among them, `locate`
 lays a pair over each other, `verify` compares its pixels, and `find_groups` chooses the pairs to
-verify. `lineage` tells, from the files themselves, which copy came first.
+verify. `lineage` tells, from the files themselves, which copy came first, and `details` whether
+one was retouched.
 """
 
 from collections.abc import Sequence

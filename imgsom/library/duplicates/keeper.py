@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from imgsom.copies import Edit, Traits
 from imgsom.library.duplicates.review import Member
-from imgsom.library.duplicates.sources import find_sources, pair_of
+from imgsom.library.duplicates.sources import compare_details, find_sources, pair_of
 from imgsom.library.storage.context import Context
 
 _BACKUP_WORDS = re.compile(r"back.?up|\bbak\b|\bcopy\b|\bold\b|\(\d+\)", re.IGNORECASE)
@@ -61,6 +61,7 @@ _SAME_SIZE_SLACK = 0.01
 _MOST_ENLARGED = 17  # in pixels: four times on each side
 _MOST_PIXELS_READ = 110_000_000
 _MOST_RIVALS = 8
+_SIDE_WITHOUT_DETAILS = 512  # up to this size, the stored picture shows about all that a file has
 # Nobody does these for the look of it. Any other edit may be someone's work.
 _MERE_LOSSES = {
     "cut short",
@@ -72,6 +73,7 @@ _MERE_LOSSES = {
     "no caption",
     "saved again",
 }
+_BY_DETAILS = {False: (), True: ("differs in detail",), None: ("not compared in detail",)}
 
 
 class Copy(NamedTuple):
@@ -134,7 +136,25 @@ def rank_copies(context: Context, groups: list[list[Copy]]) -> list[tuple[list[M
         described = (replace(one.member, edits=_edits(one, best)) for one in others)
         return [best.member, *described], reason
 
-    return [explained(*group) for group in ranked]
+    return _with_details(context, [explained(*group) for group in ranked])
+
+
+def _with_details(
+    context: Context, groups: list[tuple[list[Member], str]]
+) -> list[tuple[list[Member], str]]:
+    """A retouched photo, or a form with another sum, must not pass for a copy that adds nothing."""
+
+    def is_due(best: Member, other: Member) -> bool:
+        side = min(max(one.photo.width, one.photo.height) for one in (best, other))
+        return adds_nothing(other) and not other.truncated and side > _SIDE_WITHOUT_DETAILS
+
+    due = [(best, one) for (best, *others), _ in groups for one in others if is_due(best, one)]
+    differ = compare_details(context, due)
+    marked = {
+        one.id: replace(one, edits=one.edits + _BY_DETAILS[differ.get(pair_of(best, one))])
+        for best, one in due
+    }
+    return [([marked.get(one.id, one) for one in members], why) for members, why in groups]
 
 
 def _merits(copy: Copy, rival: Member | None, source: int | None = None) -> tuple[object, ...]:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageDraw, ImageFont, ImageOps
 
 from fixtures import light_edits as edits
 from fixtures.pairs import original_and_copy
@@ -54,6 +54,28 @@ def test_originals_are_read_once_and_only_when_in_reach(shelf, monkeypatch):
     monkeypatch.setattr(sources, "run_batches", None)
     shelf.save("another.jpg", "rocket")
     assert shelf.index().duplicates()[0].paths == paths
+
+
+def spare_if_nothing_is_added(library):
+    plan = library.plan(library.reviews(), "confirmed", keep_edited=True)
+    return [Path(member.photo.path).name for member, _ in plan.given_up]
+
+
+def test_a_form_with_another_sum_adds_something(shelf):
+    for name, total in ("a.png", "100"), ("b.png", "700"), ("c.jpg", "100"):
+        form = Image.new("RGB", (1240, 1754), "white")
+        form.paste(photo("coffee").resize((1000, 700)), (120, 120))
+        font = ImageFont.load_default(24)
+        ImageDraw.Draw(form).text((120, 1600), f"Total {total}", "black", font)
+        form.reduce(1 + (name == "c.jpg")).save(shelf.path(name), quality=40, compress_level=1)
+    os.utime(shelf.path("a.png"), (1e9, 1e9))
+    library, unplugged = shelf.index(), shelf.root.with_name("unplugged")
+    shelf.root.rename(unplugged)
+    assert spare_if_nothing_is_added(library) == []
+    unplugged.rename(shelf.root)
+    assert spare_if_nothing_is_added(library) == ["c.jpg"]
+    [group] = library.duplicates()
+    assert "differs in detail" in group.edits[group.paths.index(shelf.path("b.png"))]
 
 
 def test_a_file_that_changed_since_indexing_is_no_evidence(shelf):
