@@ -16,6 +16,10 @@ _Parts = tuple[str, ...]
 _SPLIT = re.compile(
     r"([a-z]+[-_])?(train(ing)?|val(id(ation)?)?|test(ing)?)([-_ ]?(set|data|images|\d+))?"
 )
+# A year alone, a name that starts with a year and month, or a camera's folder such as 100CANON.
+_OCCASION = re.compile(
+    r"(19|20)\d\d([-_. ](0[1-9]|1[0-2])(\D.*)?|(0[1-9]|1[0-2])[0-3]\d(\D.*)?)?|[1-9]\d\d[A-Z_]\w{4}"
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,13 @@ def read_subfolders(paths: Sequence[str], folder: str | None = None) -> Labellin
         return {path: name for path in paths if (name := found.get(parts[os.path.dirname(path)]))}
 
     return Labelling(by_path(labels), by_path(splits))
+
+
+def is_archive(found: Labelling) -> bool:
+    """Whether the subfolders say when most photos were taken, and not what they show."""
+    dated = {name for name in set(found.labels.values()) if _OCCASION.fullmatch(name)}
+    is_dated = 2 * sum(name in dated for name in found.labels.values()) > len(found.labels)
+    return is_dated and not found.splits
 
 
 def folder_above(paths: Iterable[str]) -> str:

@@ -17,6 +17,7 @@ from charset_normalizer import from_bytes
 from imgsom.errors import InputError
 from imgsom.filetypes import OPENED_EXTENSIONS, extension
 from imgsom.library.datasets.label_folders import Labelling, Labels, split_named
+from imgsom.library.datasets.tables import as_written
 from imgsom.library.filters import folded
 
 MOST_TABLE_BYTES = 256 << 20
@@ -70,7 +71,7 @@ class LabelsFile:
         lines: dict[str, int] = {}
         notes: list[str] = []
         for (line, cells), (photo, *others) in data:
-            name, text = cells[files], " ".join(_cell(cells, column).split())
+            name, text = cells[files], " ".join(as_written(_cell(cells, column)).split())
             if others:
                 raise self._error(
                     line, f"{name!r} may be {photo} or {others[0]}; add its folder and extension"

@@ -8,7 +8,12 @@ import numpy as np
 
 from imgsom.errors import InputError, NotFoundError
 from imgsom.library.datasets.findings import LabelSummary
-from imgsom.library.datasets.label_folders import Labelling, folder_above, read_subfolders
+from imgsom.library.datasets.label_folders import (
+    Labelling,
+    folder_above,
+    is_archive,
+    read_subfolders,
+)
 from imgsom.library.datasets.label_table import LabelsFile
 from imgsom.library.datasets.members import Member, members_of, summary_of
 from imgsom.library.duplicates.folders import Folder, indexed_folder
@@ -57,6 +62,10 @@ def _from_path(
         found = Labelling(found.labels, by_folder.splits | found.splits)
     else:
         found = read_subfolders(paths, top)
+        # An audit takes labels unasked, and would report a photo of 2019 that looks like 2020.
+        if source is not None and not replace and is_archive(found):
+            found = Labelling({})
+            notes.append("The subfolders are named by date or by a camera, so they are no classes.")
         # One class of a larger set has no subfolders, and is no reason to forget its label.
         if source is None or found.labels:
             named = {one.id: found.labels.get(one.path) if source else None for one in members}

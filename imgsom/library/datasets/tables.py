@@ -8,6 +8,7 @@ from typing import IO
 
 # Also after a semicolon, at which some spreadsheets split whatever the quotation marks.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+@-])")
+_DEFUSED = re.compile(r"(^|;)'(?=[\s\"]*[=+@-])")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
@@ -18,6 +19,11 @@ def write_csv(rows: Iterable[Sequence[object]], file: IO[str], header: Sequence[
         (os.fsencode(str(path)).decode(errors="backslashreplace"), *map(_cell, rest))
         for path, *rest in rows
     )
+
+
+def as_written(cell: str) -> str:
+    """A cell's text without the mark that `write_csv` puts before a formula."""
+    return _DEFUSED.sub(r"\1", cell)
 
 
 def _cell(value: object) -> object:

@@ -173,6 +173,28 @@ def test_labels_follow_a_move_and_an_edit_voids_a_flag(library):
         library.index("data")
 
 
+@pytest.mark.parametrize(
+    ("folders", "are_classes"),
+    [
+        (("2019", "2020"), False),
+        (("2019-06-01 Rome", "20200301"), False),
+        (("100CANON", "101_PANA"), False),
+        (("1000", "1001"), True),
+        (("2012 Tesla", "2007 Audi"), True),
+    ],
+)
+def test_an_archive_sorted_by_date_has_no_labels_to_doubt(library, tmp_path, folders, are_classes):
+    for number, folder in enumerate(folders):
+        (tmp_path / folder).mkdir()
+        shutil.copyfile(f"data/train/dog/{number + 2}.jpg", tmp_path / folder / "a.jpg")
+    library.index(tmp_path)
+    try:
+        assert bool(library.set_labels(tmp_path, replace=False).labels) == are_classes
+        assert set(library.set_labels(tmp_path).labels) == set(folders)
+    finally:
+        library.remove(tmp_path)
+
+
 def test_the_manual_runs(library):
     lines = "".join(blocks("docs/audit.md", "sh")).splitlines()
     statuses = [main(shlex.split(line, comments=True)[1:]) for line in lines]

@@ -1,8 +1,11 @@
+import io
+
 import pytest
 
 from imgsom import InputError
 from imgsom.library.datasets import label_table
 from imgsom.library.datasets.label_table import LabelsFile
+from imgsom.library.datasets.tables import write_csv
 
 FOLDER = "/data/Photos"
 PATHS = [f"{FOLDER}/{name}" for name in ("a/1.jpg", "a/2.jpg", "b/Café.png", "b/3.jpg", "b/1.jpg")]
@@ -18,6 +21,12 @@ def read(tmp_path):
         return found.labels, found.notes
 
     return read
+
+
+def test_a_table_that_imgsom_wrote_gives_its_labels_back(read):
+    labels = dict(zip(PATHS, ["+ve", "-ve", "a;=b", "'tis", "-1"], strict=True))
+    write_csv(labels.items(), table := io.StringIO(), ("path", "label"))
+    assert read(table.getvalue()) == (labels, [])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
