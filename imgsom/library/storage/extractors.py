@@ -1,6 +1,8 @@
 """The extractors that one library knows: installed ones, objects, and vectors made elsewhere."""
 
 import copy
+from inspect import isfunction
+from types import CodeType
 from urllib.parse import unquote
 from zlib import crc32
 
@@ -61,10 +63,28 @@ class Extractors:
         adopted = copy.copy(given)
         # Workers cannot import it.
         adopted.name, adopted.batched = name, True
-        # A cell is edited and run again without a thought for versions, so its answers count too.
+        # A cell is edited and run again without a thought for versions, so its answers count too,
+        # and its code, for an edit that those answers do not show.
         coarse = np.random.default_rng(0).integers(256, size=(2, 6, 8, 3), dtype=np.uint8)
         answers = checked_extract_batch(adopted, list(coarse.repeat(16, axis=1).repeat(16, axis=2)))
         rounded = np.round(answers, 3 - int(np.log10(np.abs(answers).max() + 1e-30))) + 0.0
-        adopted.version = crc32(repr(given.version).encode() + rounded.tobytes())
+        adopted.version = crc32(repr((given.version, _code_of(given))).encode() + rounded.tobytes())
         self._given[name] = adopted
         return adopted
+
+
+def _code_of(extractor: Extractor) -> list[object]:
+    """What its own methods do, without line numbers, which differ from one cell to the next."""
+
+    def plain(value: object) -> object:
+        if isinstance(value, CodeType):
+            return value.co_code, value.co_names, [plain(one) for one in value.co_consts]
+        return sorted(map(repr, value)) if isinstance(value, frozenset) else value
+
+    return [
+        plain(method.__code__)
+        for kind in type(extractor).__mro__
+        if kind is not Extractor
+        for method in vars(kind).values()
+        if isfunction(method)
+    ]

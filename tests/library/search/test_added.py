@@ -101,6 +101,17 @@ def test_an_extractor_object_works_and_may_be_redefined(library):
         assert library.similar(library.paths[0], 1, "level") == [match]
 
 
+def test_an_extractor_whose_projection_is_edited_gets_a_new_map(library):
+    distances = []
+    for factor in (1, 2):
+        cell = f"""class Scaled(Extractor):
+            def extract(self, picture): return picture.mean(axis=(0, 1))
+            def project(self, raw, learned): return raw * {factor}"""
+        exec(cell, names := {"Extractor": Extractor})
+        distances.append(library.similar(library.paths[0], 1, names["Scaled"]())[0].distance)
+    assert distances[1] == pytest.approx(2 * distances[0], rel=0.01)
+
+
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "L", "1", "CMYK", "I;16", "LA"])
 def test_a_pillow_image_is_read_as_its_file_is(library, tmp_path, mode):
     exif = Image.Exif()
