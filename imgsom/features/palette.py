@@ -1,5 +1,6 @@
 """A picture's main colours, and how far they are from the colours that somebody asks for."""
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from imgsom.features.base import Floats, Picture
 
 PALETTE_COLOURS = 16
+_PATCHES_A_SIDE = 4
 _SAMPLE_SIDE = 28
 _TO_CONES = np.array(
     [[0.41222, 0.53633, 0.05145], [0.21190, 0.68070, 0.10740], [0.08830, 0.28172, 0.62998]],
@@ -75,28 +77,63 @@ def describe_palette(picture: Picture) -> NDArray[np.uint8]:
     return np.vstack([lab_to_bytes(centres).T, np.rint(255 * np.sqrt(shares)).astype(np.uint8)])
 
 
-def rough_palette_distances(wanted: Wanted, columns: NDArray[np.uint8]) -> Floats:
-    """(n,) for flattened palettes in n columns: how much they lack of each wanted colour.
+def guess_palettes(previews: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Flattened palettes for (n, side, side, 3) tiny pictures: each sixteenth is one colour."""
+    palettes = np.full((len(previews), 4, PALETTE_COLOURS), 255 / _PATCHES_A_SIDE, np.uint8)
+    patches = quick_lab_bytes(previews, _PATCHES_A_SIDE).reshape(-1, PALETTE_COLOURS, 3)
+    palettes[:, :3] = patches.transpose(0, 2, 1)
+    return palettes.reshape(len(previews), -1)
+
+
+def quick_lab_bytes(pictures: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
+    """(n, side * side * 3): square pictures shrunk to `side`, as Lab bytes of 16-bit colours."""
+    strip = pictures.reshape(-1, *pictures.shape[2:])
+    small = cv2.resize(strip, (side, side * len(pictures)), interpolation=cv2.INTER_AREA)
+    codes = cv2.cvtColor(small.reshape(1, -1, 3), cv2.COLOR_RGB2BGR565).view(np.uint16)
+    padded = _lab_of_codes().take(codes).view(np.uint8)
+    return np.asarray(cv2.cvtColor(padded, cv2.COLOR_RGBA2RGB), np.uint8).reshape(len(pictures), -1)
+
+
+@cache
+def _lab_of_codes() -> NDArray[np.uint32]:
+    """Padded to four bytes, so that looking one up is a single read."""
+    codes = np.arange(1 << 16, dtype=np.uint16).view(np.uint8).reshape(1, -1, 2)
+    middles = cv2.cvtColor(codes, cv2.COLOR_BGR5652RGB)[0] | np.array([4, 2, 4], np.uint8)
+    return np.pad(lab_to_bytes(to_lab(middles)), ((0, 0), (0, 1))).view(np.uint32).ravel()
+
+
+class RoughPaletteDistance:
+    """How much palettes lack of each wanted colour.
 
     An area may count for several wanted colours here, which `palette_distances` forbids.
     """
-    palettes = columns.reshape(4, PALETTE_COLOURS, -1)
-    shares = np.square(palettes[3] * np.float32(1 / 255))
-    found = _amounts(wanted.colours, lab_from_bytes(palettes[:3], axis=0), shares)
-    ideal = _amounts(wanted.colours, wanted.colours.T[..., None], wanted.shares[:, None])
-    return np.asarray(np.square(np.maximum(np.sqrt(ideal) - np.sqrt(found), 0)).sum(axis=0))
 
+    def __init__(self, wanted: Wanted) -> None:
+        # The nearness of two colours is 1 / (1 + (distance / reach)^2). That denominator is linear
+        # in a colour's stored bytes, their squares and 1, so one matrix product gives them all.
+        aims = np.tile(wanted.colours + _LAB_OFFSET, (len(_NEAR_AND_FAR), 1))
+        reaches = np.square(_NEAR_AND_FAR, dtype=np.float32).repeat(len(wanted.colours))[:, None]
+        squares = np.square(aims).sum(axis=1, keepdims=True)
+        of_squares = np.broadcast_to(_LAB_SCALE**2, aims.shape)
+        terms = [-2 * aims * _LAB_SCALE, of_squares, squares + reaches]
+        self._terms = np.hstack(terms) / reaches * 255  # as the roots of shares are stored
+        own = np.vstack([(wanted.colours / _LAB_SCALE + _LAB_OFFSET).T, 255 * wanted.shares**0.5])
+        self._ideal = self._roots_of_amounts(own[..., None])
 
-def _amounts(around: Floats, colours: Floats, shares: Floats) -> Floats:
-    """(2 m, n): the share of each palette close to, and loosely near, each colour of `around`."""
-    squares = (-2 * around @ colours.reshape(3, -1)).reshape(len(around), *shares.shape)
-    squares += np.einsum("cpn,cpn->pn", colours, colours)
-    squares += np.square(around).sum(axis=1)[:, None, None]
-    amounts = []
-    for reach in _NEAR_AND_FAR:
-        nearness = reach**2 / (squares + reach**2)
-        amounts.append(np.einsum("mpn,mpn,pn->mn", nearness, nearness, shares))
-    return np.concatenate(amounts)
+    def __call__(self, columns: NDArray[np.uint8]) -> Floats:
+        """(n,) for flattened palettes in n columns."""
+        found = self._roots_of_amounts(columns.reshape(4, PALETTE_COLOURS, -1))
+        lacks = np.maximum(self._ideal - found, 0, out=found)
+        return np.asarray(np.einsum("mn,mn->n", lacks, lacks))
+
+    def _roots_of_amounts(self, palettes: np.ndarray) -> Floats:
+        """(2 m, n): of the share of each palette close to, and loosely near, each wanted colour."""
+        powers = np.empty((7, *palettes.shape[1:]), np.float32)
+        powers[:3], powers[6] = palettes[:3], 1
+        np.square(powers[:3], out=powers[3:6])
+        parts = (self._terms @ powers.reshape(7, -1)).reshape(-1, *palettes.shape[1:])
+        np.divide(palettes[3].astype(np.float32), parts, out=parts)
+        return np.asarray(np.sqrt(np.einsum("mpn,mpn->mn", parts, parts)))
 
 
 def palette_distances(wanted: Wanted, rows: NDArray[np.uint8]) -> Floats:

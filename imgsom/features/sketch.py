@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from imgsom.errors import InputError
 from imgsom.features.base import Floats, Picture
-from imgsom.features.palette import lab_from_bytes, lab_to_bytes, to_lab
+from imgsom.features.palette import lab_from_bytes, lab_to_bytes, quick_lab_bytes, to_lab
 
 LAYOUT_SIDE = 16
 _ROUGH_SIDE = 8
@@ -32,6 +32,11 @@ def rough_layouts(rows: NDArray[np.uint8]) -> NDArray[np.uint8]:
     stacked = rows.reshape(-1, LAYOUT_SIDE, 3)
     halved = cv2.resize(stacked, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return np.asarray(halved, np.uint8).reshape(len(rows), -1)
+
+
+def guess_rough_layouts(previews: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Likewise for (n, side, side, 3) central squares, each of which stands for its whole frame."""
+    return quick_lab_bytes(previews, _ROUGH_SIDE)
 
 
 class Sketch:

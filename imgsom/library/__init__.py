@@ -57,7 +57,9 @@ if TYPE_CHECKING:
     from imgsom.library.maps.poster import tile_side as tile_side
     from imgsom.library.maps.poster import u_matrix_poster as u_matrix_poster
     from imgsom.library.search.inputs import Region as Region
+    from imgsom.library.search.notebook import Matches as Matches
     from imgsom.library.search.query import Query as Query
+    from imgsom.library.search.searcher import Asking as Asking
     from imgsom.library.search.words import word_extractor as word_extractor
     from imgsom.library.storage.database import Ids as Ids
     from imgsom.library.storage.kinds import PREVIEW_SIDE as PREVIEW_SIDE
@@ -94,7 +96,9 @@ _HOMES = {
     "tile_side": "maps.poster",
     "u_matrix_poster": "maps.poster",
     "Region": "search.inputs",
+    "Matches": "search.notebook",
     "Query": "search.query",
+    "Asking": "search.searcher",
     "Ids": "storage.database",
     "PREVIEW_SIDE": "storage.kinds",
     "is_placeholder": "storage.originals",

@@ -48,7 +48,6 @@ from imgsom.library.results import (
     Group,
     IndexReport,
     Info,
-    Match,
     Moved,
     OfflineFolder,
     Overlap,
@@ -63,11 +62,11 @@ from imgsom.library.search.balance import has_parts
 from imgsom.library.search.colour_sketch import ByColours
 from imgsom.library.search.describing import Describer
 from imgsom.library.search.inputs import Canvas, Colour, Region
-from imgsom.library.search.notebook import Shown
+from imgsom.library.search.notebook import Matches, Shown
 from imgsom.library.search.picture import Measure
 from imgsom.library.search.query import Named, Query, Source, ids_of, photo_named
 from imgsom.library.search.ranking import Ask
-from imgsom.library.search.searcher import Marks, Searcher
+from imgsom.library.search.searcher import Asking, Marks, Searcher
 from imgsom.library.storage import annotations, flags, labels
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids
@@ -361,7 +360,7 @@ class Library:
         exact: bool = False,
         *,
         where: Filter | None = None,
-    ) -> list[Match]:
+    ) -> Matches:
         """The `k` photos most like a picture, the nearest first.
 
         `path` may also be a photo's id, an open file or a picture. The query's own file is left
@@ -383,7 +382,8 @@ class Library:
         rings: int | None = None,
         exact: bool = False,
         where: Filter | None = None,
-    ) -> list[Match]:
+        quick: bool = False,
+    ) -> Matches:
         """`similar`, with options that all combine.
 
         region: left, top, right and bottom of a part of `source`, as fractions from 0 to 1.
@@ -391,10 +391,12 @@ class Library:
             results, and with `more` no `source` is needed.
         structure: from 0, for colour alone, through the usual ranking at 0.5, to 1, for structure
             alone; see `can_balance`.
+        quick: do not wait for what `prepare_asking` makes, but compare the likeliest photos only.
+            The answer's `described` says how many that were.
         """
         measure = Measure(structure, rings, exact)
         ask = self._searcher.by_pictures(source, region, more, less, measure)
-        return self._rank(ask, k, extractor, where)
+        return self._rank(ask, k, extractor, where, quick)
 
     def find_colours(
         self,
@@ -403,13 +405,15 @@ class Library:
         *,
         extractor: Chosen = None,
         where: Filter | None = None,
-    ) -> list[Match]:
+        quick: bool = False,
+    ) -> Matches:
         """The photos made of one to five colours, such as `["#d22:60", "teal"]`.
 
         A share is a percentage of the picture. What the shares leave is split among the colours
         without one, or else may be any colour. `extractor` only picks the map of `cell`.
         """
-        return self._rank(ByColours.palette(inputs.read_colours(colours)), k, extractor, where)
+        ask = ByColours.palette(inputs.read_colours(colours))
+        return self._rank(ask, k, extractor, where, quick)
 
     def find_sketch(
         self,
@@ -418,13 +422,14 @@ class Library:
         *,
         extractor: Chosen = None,
         where: Filter | None = None,
-    ) -> list[Match]:
+        quick: bool = False,
+    ) -> Matches:
         """The photos laid out like a rough painting, whose transparent parts may be anything.
 
         The canvas stands for the whole frame. `extractor` only picks the map of `cell`.
         """
         canvas = inputs.read_canvas(self._context, sketch)
-        return self._rank(ByColours.sketch(canvas), k, extractor, where)
+        return self._rank(ByColours.sketch(canvas), k, extractor, where, quick)
 
     def find_text(
         self,
@@ -435,13 +440,16 @@ class Library:
         less: Marks = (),
         extractor: Chosen = None,
         where: Filter | None = None,
-    ) -> list[Match]:
+        refine: bool = False,
+    ) -> Matches:
         """The photos that the words describe, among those that `described` counts.
 
         It downloads the model only if `extractor` is "siglip"; otherwise that only picks the map
-        of `cell`. With `more`, the words steer those pictures: "this, but at night".
+        of `cell`. With `more`, the words steer those pictures: "this, but at night". With
+        `refine`, the first ten get their final vectors now if they have only coarse ones.
         """
-        return self._shown(self._searcher.find_text(words, k, more, less, extractor, where))
+        answer = self._searcher.find_text(words, k, (more, less), extractor, where, refine=refine)
+        return Matches(*answer, self._thumbnail_of)
 
     def describe(
         self,
@@ -481,19 +489,25 @@ class Library:
         """Whether `find` takes `structure` with this extractor."""
         return has_parts(self.extractor(extractor))
 
-    def prepare_asking(self, extractor: Chosen = None) -> None:
+    def prepare_asking(self, extractor: Chosen = None, asking: Asking = True) -> None:
         """Do now what the first search by colour, sketch or balance would have to."""
-        self._searcher.prepare(extractor)
+        self._searcher.prepare(extractor, asking)
 
-    def is_prepared(self, extractor: Chosen = None, asking: bool = False) -> bool:
+    def is_prepared(self, extractor: Chosen = None, asking: Asking = False) -> bool:
         """Whether a search has its map and, with `asking`, all that `prepare_asking` makes."""
         return self._searcher.is_prepared(extractor, asking)
 
-    def _rank(self, ask: Ask, k: int, extractor: Chosen, where: Filter | None) -> list[Match]:
-        return self._shown(self._searcher.rank(ask, k, extractor, where))
+    def _rank(
+        self, ask: Ask, k: int, extractor: Chosen, where: Filter | None, quick: bool
+    ) -> Matches:
+        answer = self._searcher.rank(ask, k, extractor, where, quick=quick)
+        return Matches(*answer, self._thumbnail_of)
 
     def _shown(self, items: list[Result]) -> list[Result]:
-        return Shown(items, lambda id: self.thumbnail(self.photo(id)))
+        return Shown(items, self._thumbnail_of)
+
+    def _thumbnail_of(self, id: int) -> bytes:
+        return self.thumbnail(self.photo(id))
 
     # Extractors
 

@@ -37,11 +37,11 @@ class Match:
 
 @dataclass(frozen=True)
 class Described:
-    """How many photos a search by words covers. Identical files count once."""
+    """How many photos a search covers. Identical files count once."""
 
     photos: int
     coarse: int
-    """Those that can be found: they have a coarse vector or a final one."""
+    """Those that can be found, by a rough description such as a preview, or by their final one."""
     final: int
 
 

@@ -1,7 +1,7 @@
 """An open library with the jobs and caches that serve it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Self
@@ -10,7 +10,7 @@ from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from imgsom.library import Ids, Library, Photo
+from imgsom.library import Asking, Ids, Library, Photo
 from imgsom.server.background.cleaning import Cleaning
 from imgsom.server.background.describing import Describing
 from imgsom.server.background.jobs import Jobs
@@ -90,9 +90,9 @@ class Service:
         return self._views.get((photo.content, longest), lambda: self.library.view(photo, longest))
 
     async def need_map(
-        self, request: Request, extractor: str | None, *, asking: bool = False
+        self, request: Request, extractor: str | None, *, asking: Asking = False
     ) -> None:
-        """Return once the map is built, and with `asking` its colour, sketch and balance tables."""
+        """Return once the map is built, and the tables that `asking` names."""
         library = self.library
 
         def unprepared() -> str | None:
@@ -105,8 +105,11 @@ class Service:
 
         if (name := await run_in_threadpool(unprepared)) is None:
             return
-        doing = "Preparing colours and sketches" if asking else f"Building the {name} map"
-        work = partial(library.prepare_asking if asking else library.map, name)
+        if asking:
+            doing = f"Preparing to search by {asking}"
+            work: Callable[[], object] = partial(library.prepare_asking, name, asking)
+        else:
+            doing, work = f"Building the {name} map", partial(library.map, name)
         await self._preparations.need(request, (name, asking), doing, work)
 
 

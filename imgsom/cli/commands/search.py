@@ -43,9 +43,8 @@ def command(
         )
         if not matches:
             opened.map(extractor)  # says so if the library is empty
-        described = opened.described(extractor)
         listing.copy(opened, [match.id for match in matches])
-    if described.coarse < described.photos:
+    if (described := matches.described).coarse < described.photos:
         note(
             f"Searched {described.coarse:,} of {described.photos:,} photos."
             " To describe the rest: imgsom index"

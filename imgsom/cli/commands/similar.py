@@ -18,7 +18,9 @@ from imgsom.cli.output import note
 from imgsom.errors import InputError
 
 if TYPE_CHECKING:
-    from imgsom.library import Filter, Match, Region
+    from imgsom.library import Filter, Library, Match, Region
+
+_WORTH_A_WARNING = 20_000
 
 
 @with_options(where=filter_options, listing=Listing)
@@ -66,6 +68,14 @@ def command(
         ),
     ] = None,
     exact: Annotated[bool, typer.Option("--exact", help="Compare with every photo.")] = False,
+    quick: Annotated[
+        bool,
+        typer.Option(
+            "--quick",
+            help="With --colour, --sketch or --structure: do not first read every photo,"
+            " but compare the likeliest only.",
+        ),
+    ] = False,
     where: "Filter",
     listing: Listing,
     library: LibraryOption = None,
@@ -90,10 +100,12 @@ def command(
     elif image is None and not more:
         raise InputError("say what to look for: IMAGE, --colour, --sketch or --more. See --help.")
     with open_library(library) as opened:
+        if (colour or sketch) and not quick:
+            _warn_of_a_wait(opened, extractor, where)
         if colour:
-            matches = opened.find_colours(colour, k, extractor=extractor, where=where)
+            matches = opened.find_colours(colour, k, extractor=extractor, where=where, quick=quick)
         elif sketch:
-            matches = opened.find_sketch(sketch, k, extractor=extractor, where=where)
+            matches = opened.find_sketch(sketch, k, extractor=extractor, where=where, quick=quick)
         else:
             matches = opened.find(
                 image,
@@ -106,10 +118,16 @@ def command(
                 rings=rings,
                 exact=exact,
                 where=where,
+                quick=quick,
             )
         if not matches:
             opened.map(extractor)  # says so if the library is empty
         listing.copy(opened, [match.id for match in matches])
+    if (described := matches.described).final < described.photos:
+        note(
+            f"Compared the likeliest {described.final:,} of {described.photos:,} photos."
+            " To compare them all, leave out --quick."
+        )
     if where and not matches:
         note("No other photo passes the filters.")
     listing.print(
@@ -117,6 +135,11 @@ def command(
         ("distance", "cell", "relation", "copies"),
         lambda m: (f"{m.distance:.4f}", m.cell, _relation(m), m.copies or ""),
     )
+
+
+def _warn_of_a_wait(library: "Library", extractor: str | None, where: "Filter") -> None:
+    if not library.is_prepared(extractor, "colours") and library.count(where) > _WORTH_A_WARNING:
+        note("The first such search reads every photo once. For an answer now, add --quick.")
 
 
 def _relation(match: "Match") -> str:

@@ -4,12 +4,14 @@ A table is (pages, bytes, pictures) uint8, in the order of a block's rows, so th
 processor's cache and arithmetic runs along the pictures. It lies beside its block and goes with it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,12 +19,27 @@ from imgsom.features import Floats
 from imgsom.library.maps.photo_map import Block, PhotoMap
 from imgsom.library.storage.arrays import Array, release
 from imgsom.library.storage.context import Context
-from imgsom.library.storage.database import NO_IDS, Ids, UnwritableError
+from imgsom.library.storage.database import NO_IDS, Ids, UnwritableError, distinct, runs
 from imgsom.library.storage.kinds import Kind
+from imgsom.som import map_in_threads
 
 Bytes = NDArray[np.uint8]
 
+Score = Callable[[Bytes], Floats]
+"""From a table's bytes in n columns to (n,), or to (queries, n). Lower is better."""
+Guess = Callable[[Ids], Ids]
+"""From ascending contents that have no table yet to the likeliest of them, by a quicker sign."""
+
 _PAGE = 1024
+_PAGES_A_TASK = 32
+_PAGES_MADE_AT_ONCE = 16
+
+
+class Shortlist(NamedTuple):
+    contents: Ids
+    """Ascending."""
+    passed_over: int = 0
+    """Pictures that were left out on a guess."""
 
 
 @dataclass(frozen=True)
@@ -35,33 +52,66 @@ class Table:
     """The derived data that `rows_of` reads."""
     rows_of: Callable[[Block, slice], Bytes]
     """(n, bytes) for some rows. Removed ones count too, since their files may come back."""
+    few: int
+    """So many pictures take no time worth a wait, to make a table of or to rank in full."""
 
-    def best(self, score: Callable[[Bytes], Floats], count: int, among: Ids | None) -> Ids:
-        """Up to `count` contents with the lowest `score` of their columns, in no order."""
-        contents, scores = [], []
-        for block, pages, lost in self.open():
-            is_wanted = block.is_live
-            if among is not None:
-                is_wanted = np.zeros_like(is_wanted)
-                is_wanted[block.find(among)[1]] = True
-            if len(lost):
-                is_wanted = is_wanted & ~np.isin(block.contents, lost)
-            for start, page in zip(range(0, len(is_wanted), _PAGE), pages, strict=True):
-                if len(rows := np.flatnonzero(is_wanted[start : start + _PAGE])):
-                    contents.append(block.contents[start + rows])
-                    scores.append(
-                        score(page)[rows] if 4 * len(rows) > _PAGE else score(page[:, rows])
-                    )
-        if not contents:
-            return NO_IDS
-        found = np.concatenate(contents)
-        return found[np.argpartition(np.concatenate(scores), min(count, len(found)) - 1)[:count]]
+    def best(
+        self, score: Score, counts: Sequence[int], among: Ids | None, guess: Guess | None = None
+    ) -> Shortlist:
+        """For each query of `score`, at least its count of the best contents, if there are so many.
 
-    def open(self) -> list[tuple[Block, Bytes, Ids]]:
-        """Each block that has pictures, its pages, and the contents whose source is lost."""
-        return [(block, *self._pages(block)) for block in filter(len, self.photo_map.blocks)]
+        With a `guess`, or `among` a few, no table is made that would take long.
+        """
+        found, passed_over = [NO_IDS], 0
+        for block in filter(len, self.photo_map.blocks):
+            rows = wanted_rows(block, among)
+            if self._is_ready(block) or (guess is None and len(rows) > self.few):
+                found.append(self._scanned(block, rows, score, counts))
+                continue
+            contents = np.sort(block.contents[rows])
+            if guess is not None and len(rows) > max(self.few, sum(counts)):
+                contents = np.sort(guess(contents))
+                passed_over += len(rows) - len(contents)
+            found.append(np.setdiff1d(contents, self.context.derived.ensure(self.source, contents)))
+        return Shortlist(distinct(np.concatenate(found)), passed_over)
+
+    def is_made(self) -> bool:
+        """For the map's base, and for a tail unless that is short."""
+        base, *tail = self.photo_map.blocks
+        has_base = not len(base) or base.arrays.get(self.name) is not None
+        return has_base and all(map(self._is_ready, tail))
+
+    def make(self) -> None:
+        for block in filter(len, self.photo_map.blocks):
+            self._pages(block)
+
+    def _is_ready(self, block: Block) -> bool:
+        return len(block.contents) <= self.few or block.arrays.get(self.name) is not None
+
+    def _scanned(self, block: Block, rows: Ids, score: Score, counts: Sequence[int]) -> Ids:
+        pages, lost = self._pages(block)
+        rows = rows[~np.isin(block.contents[rows], lost)] if len(lost) else rows
+        if len(rows) <= max(counts):
+            return np.asarray(block.contents[rows])
+        starts = rows.searchsorted(np.arange(len(pages) + 1) * _PAGE)
+        scores = np.empty((len(counts), len(rows)), np.float32)
+
+        def scan(numbers: Ids) -> None:
+            for number in numbers.tolist():
+                page, places = pages[number], slice(starts[number], starts[number + 1])
+                if len(columns := rows[places] - number * _PAGE) == _PAGE:
+                    scores[:, places] = score(page)
+                elif 4 * len(columns) > _PAGE:
+                    scores[:, places] = score(page)[..., columns]
+                else:
+                    scores[:, places] = score(page.take(columns, axis=1))
+            release(pages)  # or the tables of a million photos would add 560 MB to the process
+
+        list(map_in_threads(scan, runs(np.flatnonzero(np.diff(starts)), _PAGES_A_TASK)))
+        return np.asarray(block.contents[rows[np.concatenate(list(map(lowest, scores, counts)))]])
 
     def _pages(self, block: Block) -> tuple[Bytes, Ids]:
+        """With the contents whose source is lost."""
         if (pages := block.arrays.get(self.name)) is not None:
             return pages, NO_IDS
         with self.context.turn(f"table-{self.source.name}"):
@@ -72,11 +122,29 @@ class Table:
         return kept(self.context, block, name, count, made, save=not len(lost)), lost
 
     def _made(self, block: Block) -> Iterator[Bytes]:
-        for start in range(0, len(block.contents), _PAGE):
-            self.context.progress("Preparing the search", start, len(block.contents))
-            rows = self.rows_of(block, slice(start, start + _PAGE))
-            yield np.pad(rows.T, ((0, 0), (0, _PAGE - len(rows))), mode="edge")
+        def page(start: int) -> Bytes:
+            columns = columns_of(self.rows_of(block, slice(start, start + _PAGE)))
+            return np.pad(columns, ((0, 0), (0, _PAGE - columns.shape[1])), mode="edge")
+
+        for starts in runs(np.arange(0, len(block.contents), _PAGE), _PAGES_MADE_AT_ONCE):
+            self.context.progress("Preparing the search", int(starts[0]), len(block.contents))
+            yield from list(map_in_threads(page, starts.tolist()))
             release(block.vectors)
+
+
+def wanted_rows(block: Block, among: Ids | None) -> Ids:
+    """The live rows, or those of the contents `among`, ascending."""
+    return np.flatnonzero(block.is_live) if among is None else np.sort(block.find(among)[1])
+
+
+def columns_of(rows: Bytes) -> Bytes:
+    """The transpose, copied several times as quickly as NumPy does it."""
+    return np.asarray(cv2.transpose(np.ascontiguousarray(rows)), np.uint8)
+
+
+def lowest(scores: Floats, count: int) -> Ids:
+    """The places of the `count` lowest, in no order."""
+    return np.argpartition(scores, count)[:count] if count < len(scores) else np.arange(len(scores))
 
 
 def kept(

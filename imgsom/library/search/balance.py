@@ -1,6 +1,7 @@
 """Distances that lean towards colour or towards structure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -8,18 +9,21 @@ from imgsom.errors import InputError
 from imgsom.features import Extractor, Floats, checked_extract, checked_project
 from imgsom.library.maps.nearest import Nearest
 from imgsom.library.maps.photo_map import Block
-from imgsom.library.maps.scan_tables import Bytes, Table, kept
+from imgsom.library.maps.probe import squared_distances
+from imgsom.library.maps.scan_tables import Bytes, Table, columns_of, kept, lowest
 from imgsom.library.search.query import Query
 from imgsom.library.search.ranking import Scope
 from imgsom.library.search.space import MapSpace, spread_of
 from imgsom.library.storage.database import Ids, runs
 from imgsom.library.storage.kinds import vectors_of
+from imgsom.som import map_in_threads
 
-TABLE = "balance-3"
+_TABLE = "balance-3"
 _COLOUR_AXES = 32
 _STRUCTURE_AXES = 64
 _AXES_SAMPLE = 600
 _SPARE = 100
+_READ_AT_ONCE = 8000
 _ROWS_AT_ONCE = 1024
 _FACTS = 4 * np.dtype(np.float32).itemsize
 
@@ -29,6 +33,7 @@ class BalancedSpace(MapSpace):
 
     Squared distances are blended linearly in between. The map's cells say little about such
     neighbours, so every picture is scanned: at 8 bits for a shortlist or, with `exact`, in full.
+    Until that table is made, a quick search reads the cells whose typical pictures are nearest.
     """
 
     def __init__(self, scope: Scope, structure: float, *, exact: bool = False) -> None:
@@ -37,14 +42,14 @@ class BalancedSpace(MapSpace):
         self._weights = np.array([max(-lean, 0), 1 - abs(lean), max(lean, 0)], np.float32)
         self._sizes = _COLOUR_AXES, self.photo_map.weights.shape[1], _STRUCTURE_AXES
         self._gains = np.sqrt(self._weights).repeat(self._sizes)
-        self._reduction()  # first, as it refuses an extractor that has no such parts
-        self.table = Table(
-            self.context,
-            self.photo_map,
-            TABLE,
-            vectors_of(self.extractor),
-            self._quantised,
-        )
+        self._is_quick = scope.is_quick
+        if not has_parts(self.extractor):
+            raise _no_parts(self.extractor)
+
+    @property
+    def table(self) -> Table:
+        source = vectors_of(self.extractor)
+        return Table(self.context, self.photo_map, _TABLE, source, self._quantised, _READ_AT_ONCE)
 
     def vector(self, query: Query) -> Floats:
         if self.cell_of(query) is not None:
@@ -62,27 +67,49 @@ class BalancedSpace(MapSpace):
 
     def nearest(self, vector: Floats, count: int) -> Nearest:
         if self.exact:
-            contents = self.photo_map.column("contents")
+            contents = np.sort(self.photo_map.column("contents"))
             contents = contents if self.among is None else np.intersect1d(contents, self.among)
         else:
-            contents = self._shortlist(vector, count + _SPARE)
-        contents, distances = np.sort(contents), [np.empty(0, np.float32)]
-        for run in runs(contents, _ROWS_AT_ONCE):
-            distances.append(np.linalg.norm(self.vectors_of(run) - vector, axis=1))
-        order = np.argsort(joined := np.concatenate(distances), kind="stable")[: count + _SPARE]
-        return Nearest(contents[order], joined[order])
+            contents = self.around(vector[None], [count])
+        [distances] = self._distances(contents, vector[None])
+        order = np.argsort(distances, kind="stable")[: count + _SPARE]
+        return Nearest(contents[order], distances[order])
 
-    def _shortlist(self, vector: Floats, count: int) -> Ids:
+    def around(self, vectors: Floats, counts: Sequence[int]) -> Ids:
+        if self.exact:
+            return super().around(vectors, counts)
         first, last = np.flatnonzero(self._gains)[[0, -1]]
         used = slice(first, last + 1)
-        towards = -2 * (vector * self._gains)[used]
+        towards = -2 * (vectors * self._gains)[:, used]
 
         def squares_less_a_constant(columns: Bytes) -> Floats:
-            facts = np.ascontiguousarray(columns[-_FACTS:].T).view(np.float32)
+            facts = columns_of(columns[-_FACTS:]).view(np.float32)
             products = towards @ columns[used].view(np.int8).astype(np.float32)
             return np.asarray(products * facts[:, 0] + facts[:, 1:] @ self._weights)
 
-        return self.table.best(squares_less_a_constant, count, self.among)
+        guess = partial(self._likeliest, vectors, sum(counts)) if self._is_quick else None
+        contents, self.passed_over = self.table.best(
+            squares_less_a_constant, [count + _SPARE for count in counts], self.among, guess
+        )
+        return contents
+
+    def _likeliest(self, vectors: Floats, count: int, contents: Ids) -> Ids:
+        """Those of `contents` in the cells whose typical pictures are nearest to any vector."""
+        typical = self.photo_map.most_typical()
+        cells = np.flatnonzero(typical >= 0)
+        gaps = np.zeros(len(typical), np.float32)
+        gaps[cells] = self._distances(typical[cells], vectors).min(axis=0)
+        return contents[lowest(gaps[self.photo_map.cells_of(contents)], max(count, _READ_AT_ONCE))]
+
+    def _distances(self, contents: Ids, vectors: Floats) -> Floats:
+        """(vectors, contents)."""
+
+        def measure(run: Ids) -> Floats:
+            found = self.vectors_of(run)
+            return np.sqrt([squared_distances(found, vector) for vector in vectors])
+
+        parts = map_in_threads(measure, runs(contents, _ROWS_AT_ONCE))
+        return np.hstack([np.empty((len(vectors), 0), np.float32), *parts])
 
     def _quantised(self, block: Block, rows: slice) -> Bytes:
         """Signed bytes, then as float32 their step and the three parts' squared lengths."""
@@ -97,14 +124,14 @@ class BalancedSpace(MapSpace):
         return self.context.derived.vectors(self.extractor, contents)
 
     def _joined(self, raw: Floats, own: Floats) -> Floats:
-        reduction = self._reduction()
-        reduced = np.hstack(self._parts(raw)) @ reduction[:-1] + reduction[-1]
+        reduced = np.hstack(self._parts(raw)) @ self._reduction[:-1] + self._reduction[-1]
         colour, structure = np.hsplit(reduced, [_COLOUR_AXES])
         return np.hstack([colour, own, structure], dtype=np.float32)
 
+    @cached_property
     def _reduction(self) -> Floats:
         base = self.photo_map.blocks[0]
-        return np.asarray(kept(self.context, base, f"{TABLE}-axes", 1, self._learn)[0])
+        return np.asarray(kept(self.context, base, f"{_TABLE}-axes", 1, self._learn)[0])
 
     def _learn(self) -> Iterator[Floats]:
         """An affine map of the two parts to their principal axes, as spread out as the map is."""
@@ -129,11 +156,15 @@ class BalancedSpace(MapSpace):
     def _parts(self, raw: Floats) -> tuple[Floats, Floats]:
         parts = self.extractor.colour_and_structure(raw, self.photo_map.learned)
         if parts is None:
-            raise InputError(
-                f"the extractor {self.extractor.name!r} does not keep colour and structure apart;"
-                " use fusion to balance them"
-            )
+            raise _no_parts(self.extractor)
         return parts
+
+
+def _no_parts(extractor: Extractor) -> InputError:
+    return InputError(
+        f"the extractor {extractor.name!r} does not keep colour and structure apart;"
+        " use fusion to balance them"
+    )
 
 
 def has_parts(extractor: Extractor) -> bool:

@@ -60,11 +60,11 @@ class Describer:
     def prepare(self, extractor: Extractor, executor: Executor | None = None) -> None:
         """Before a map is built: what its extractor needs, with progress and in the best order."""
         live = self._context.catalogue.live_contents
-        if extractor.model and len(self._store(extractor).lacking(live())):
+        if extractor.model and len(lacking := self._store(extractor).lacking(live())):
             self._fetch(extractor, self._may_download)
             if extractor is word_extractor():
                 with self._context.turn(_LOCK), self._context.pools.executor() as local:
-                    self._make(executor or local, self._context.progress)
+                    self._make(executor or local, self._context.progress, among=lacking)
 
     def describe(
         self,
@@ -99,10 +99,17 @@ class Describer:
                 )
             extractor.model.prepare(self._context.progress)
 
-    def _make(self, executor: Executor, progress: Progress, *, refine: bool = True) -> None:
-        """Without `refine`, coarse vectors will do."""
+    def _make(
+        self,
+        executor: Executor,
+        progress: Progress,
+        *,
+        refine: bool = True,
+        among: Ids | None = None,
+    ) -> None:
+        """Without `refine`, coarse vectors will do. Only those `among` may lack one."""
         extractor, live = word_extractor(), self._context.catalogue.live_contents()
-        if len(lacking := self._store(extractor).lacking(live)):
+        if len(lacking := self._store(extractor).lacking(live if among is None else among)):
             coarse = extractor.coarse if len(lacking) > _WORTH_TWO_PASSES else None
             if coarse:
                 waiting = self._store(coarse).lacking(lacking)

@@ -35,15 +35,15 @@ class ByFeedback:
         wanted = [self.query, *self.liked] if self.query else self.liked
         vectors = np.array([space.vector(one) for one in wanted + self.disliked])
         relevance = Relevance(vectors[: len(wanted)], vectors[len(wanted) :], space.spread())
-        moved, *others = relevance.seed_vectors()
+        seeds = relevance.seed_vectors()
         count = shortlist(count - len(self.own)) + len(vectors)
-        found = [space.nearest(moved, count).contents]
-        found += [space.nearest(seed, count // len(others) // 2 + 1).contents for seed in others]
+        counts = [count] + [count // (len(seeds) - 1) // 2 + 1 for _ in seeds[1:]]
         marked = [one.content for one in self.liked + self.disliked if one.content is not None]
-        contents = np.setdiff1d(np.concatenate(found), np.array(marked, np.int64))
+        contents = np.setdiff1d(space.around(seeds, counts), np.array(marked, np.int64))
         if not len(contents):
             return Candidates(contents, np.empty(0, np.float32), unit)
-        return Candidates(contents, relevance.distances(space.vectors_of(contents)), unit)
+        distances = relevance.distances(space.vectors_of(contents))
+        return Candidates(contents, distances, unit, described=scope.described(space.passed_over))
 
 
 class Relevance:

@@ -8,6 +8,7 @@ from html import escape
 from typing import Any, SupportsIndex, TypeVar, overload
 
 from imgsom.errors import ImgsomError
+from imgsom.library.results import Described, Match
 
 Item = TypeVar("Item")
 Thumbnail = Callable[[int], bytes]
@@ -67,6 +68,15 @@ class Shown(list[Item]):
         facts = (getattr(item, name, None) for name in ("kind", "distance", "score", "detail"))
         lines = [os.path.basename(item.path), *(one for one in facts if one is not None)]
         return _FIGURE.format(_text(item.path), image, "<br>".join(map(_text, lines)))
+
+
+class Matches(Shown[Match]):
+    """A search's answer. A slice or a copy of it has only the matches."""
+
+    def __init__(self, matches: list[Match], described: Described, thumbnail: Thumbnail) -> None:
+        super().__init__(matches, thumbnail)
+        self.described = described
+        """What it covers. It is final once `described.final` is `described.photos`."""
 
 
 def _text(value: object) -> str:

@@ -72,6 +72,7 @@ class ByPicture:
             np.concatenate([*apart, distances[is_other]]),
             unit,
             len(same),
+            described=scope.described(space.passed_over),
         )
 
     def _is_aided(self, scope: Scope) -> bool:

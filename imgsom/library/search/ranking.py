@@ -4,7 +4,7 @@ A way to ask is one class that proposes candidates with their distances. Filters
 files, identical files and relations are handled here, once for them all.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import NamedTuple, Protocol
 
@@ -15,7 +15,7 @@ from imgsom.errors import InputError
 from imgsom.features import Extractor, Floats
 from imgsom.library.filters import Filter
 from imgsom.library.maps.photo_map import PhotoMap
-from imgsom.library.results import Match, Relation
+from imgsom.library.results import Described, Match, Relation
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids, runs
 
@@ -32,6 +32,13 @@ class Scope:
     photo_map: PhotoMap
     among: Ids | None = None
     """The only contents that may match, ascending; None for all."""
+    is_quick: bool = False
+    """Whether to answer from a guess at the likeliest pictures, rather than wait for a table."""
+
+    def described(self, passed_over: int = 0) -> Described:
+        """What an answer covers that left so many pictures out on a guess."""
+        count = len(self.photo_map)
+        return Described(count, count, count - passed_over)
 
 
 class Candidates(NamedTuple):
@@ -44,6 +51,8 @@ class Candidates(NamedTuple):
     """This many at the start show the very picture. They come first, whatever their distances."""
     is_guess: NDArray[np.bool_] | None = None
     """For each, whether it is merely among the nearest, and does not fit."""
+    described: Described | None = None
+    """None if every picture had its final description."""
 
 
 class Ask(Protocol):
@@ -65,15 +74,16 @@ def shortlist(count: int) -> int:
     return max(_SHORTLIST, 2 * count)
 
 
-def rank(scope: Scope, ask: Ask, k: int, where: Filter | None) -> list[Match]:
-    """The `k` best matches: those that were verified, then the nearest."""
+def rank(scope: Scope, ask: Ask, k: int, where: Filter | None) -> tuple[list[Match], Described]:
+    """The `k` best matches, the verified ones and then the nearest, and what they cover."""
     context, photo_map, own = scope.context, scope.photo_map, ask.own
     passing = context.query.passing(where) if where else None
     if passing is not None:
-        scope = Scope(context, scope.extractor, photo_map, passing.contents)
+        scope = replace(scope, among=passing.contents)
     wanted = int(min(k, len(photo_map))) + len(own)
     while True:
-        contents, distances, unit, verified, is_guess = ask.candidates(scope, wanted)
+        contents, distances, unit, verified, is_guess, described = ask.candidates(scope, wanted)
+        described = described or scope.described()
         is_guess = np.zeros(len(contents), bool) if is_guess is None else is_guess
         matches: list[Match] = []
         order = np.r_[:verified, verified + np.argsort(distances[verified:], kind="stable")]
@@ -97,8 +107,8 @@ def rank(scope: Scope, ask: Ask, k: int, where: Filter | None) -> list[Match]:
                         Match(*shown[0], distance, cell, _RELATIONS[ring], len(shown) - 1, *flags)
                     )
             if len(matches) >= k:
-                return matches[:k]
+                return matches[:k], described
         # Files can leave the catalogue a moment before they leave the map.
         if len(contents) < wanted or wanted >= len(photo_map):
-            return matches
+            return matches, described
         wanted *= 2

@@ -1,13 +1,18 @@
 """From a caller's question to a way to ask, and to the map that it is put to."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from typing import Literal
 
 from imgsom.errors import InputError
 from imgsom.library.filters import Filter
 from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.maps.publish import Maps
-from imgsom.library.results import Match
-from imgsom.library.search import inputs, preparation
+from imgsom.library.maps.scan_tables import Table
+from imgsom.library.results import Described, Match
+from imgsom.library.search import inputs
+from imgsom.library.search.balance import BalancedSpace, has_parts
+from imgsom.library.search.colour_sketch import LAYOUT, PALETTE
 from imgsom.library.search.describing import Describer
 from imgsom.library.search.feedback import ByFeedback
 from imgsom.library.search.picture import ByPicture, Measure
@@ -18,6 +23,9 @@ from imgsom.library.storage.context import Context
 from imgsom.library.storage.extractors import Chosen
 
 Marks = Source | Iterable[Source]
+Answer = tuple[list[Match], Described]
+Asking = bool | Literal["colours", "balance"]
+"""Which tables: all or none, those for colours and sketches, or that for `structure`."""
 
 
 class Searcher:
@@ -35,9 +43,13 @@ class Searcher:
     def map(self, extractor: Chosen) -> PhotoMap | None:
         return None if (scope := self.scope(extractor)) is None else scope.photo_map
 
-    def rank(self, ask: Ask, k: int, extractor: Chosen, where: Filter | None) -> list[Match]:
+    def rank(
+        self, ask: Ask, k: int, extractor: Chosen, where: Filter | None, *, quick: bool = False
+    ) -> Answer:
         check_k(k)
-        return [] if (scope := self.scope(extractor)) is None else rank(scope, ask, k, where)
+        if (scope := self.scope(extractor)) is None:
+            return [], Described(0, 0, 0)
+        return rank(replace(scope, is_quick=quick), ask, k, where)
 
     def query(self, source: Source, region: Region | None) -> Query:
         if region is None:
@@ -61,20 +73,38 @@ class Searcher:
         return ByFeedback(query, liked, disliked, measure)
 
     def find_text(
-        self, words: str, k: int, more: Marks, less: Marks, extractor: Chosen, where: Filter | None
-    ) -> list[Match]:
+        self,
+        words: str,
+        k: int,
+        marks: tuple[Marks, Marks],
+        extractor: Chosen,
+        where: Filter | None,
+        *,
+        refine: bool,
+    ) -> Answer:
         check_k(k)
-        marks = inputs.read_marks(self._context, more, less)
-        ask = ByWords(checked_words(words), *marks, self._describer.tables)
+        liked, disliked = inputs.read_marks(self._context, *marks)
+        ask = ByWords(checked_words(words), liked, disliked, self._describer.tables, refine)
         self._describer.begin(is_named=self._context.extractors.get(extractor) is word_extractor())
         return self.rank(ask, k, self._describer.mapped(extractor), where)
 
-    def prepare(self, extractor: Chosen) -> None:
+    def prepare(self, extractor: Chosen, asking: Asking) -> None:
         if (scope := self.scope(extractor)) is not None:
-            preparation.prepare(scope)
+            for table in _tables(scope, asking):
+                table.make()
 
-    def is_prepared(self, extractor: Chosen, asking: bool) -> bool:
+    def is_prepared(self, extractor: Chosen, asking: Asking) -> bool:
         chosen = self._context.extractors.get(extractor)
         if (photo_map := self._maps.ready(chosen)) is None:
             return not self._context.catalogue.count()
-        return not asking or preparation.is_prepared(Scope(self._context, chosen, photo_map))
+        scope = Scope(self._context, chosen, photo_map)
+        return all(table.is_made() for table in _tables(scope, asking))
+
+
+def _tables(scope: Scope, asking: Asking) -> list[Table]:
+    tables = []
+    if asking in (True, "balance") and has_parts(scope.extractor):
+        tables.append(BalancedSpace(scope, 0.5).table)
+    if asking in (True, "colours"):
+        tables += [PALETTE.table(scope), LAYOUT.table(scope)]
+    return tables

@@ -1,12 +1,14 @@
 """Distances between a map's own vectors."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from imgsom.features import Floats
 from imgsom.library.maps.nearest import Nearest, nearest
 from imgsom.library.search.query import Query
 from imgsom.library.search.ranking import Scope
-from imgsom.library.storage.database import Ids
+from imgsom.library.storage.database import Ids, distinct
 
 _SPREAD_SAMPLE = 64
 
@@ -18,6 +20,8 @@ class MapSpace:
         self.context, self.extractor = scope.context, scope.extractor
         self.photo_map, self.among = scope.photo_map, scope.among
         self.exact = exact
+        self.passed_over = 0
+        """Pictures that the last look-up left out on a guess."""
         self._vectors: dict[Query, Floats] = {}
 
     def vector(self, query: Query) -> Floats:
@@ -39,6 +43,12 @@ class MapSpace:
     def nearest(self, vector: Floats, count: int) -> Nearest:
         """The `count` nearest of those `among`, and perhaps some more."""
         return nearest(self.photo_map, vector, count, exact=self.exact, among=self.among)
+
+    def around(self, vectors: Floats, counts: Sequence[int]) -> Ids:
+        """Likewise for several vectors, each with its count: all their contents, ascending."""
+        return distinct(
+            np.concatenate([one.contents for one in map(self.nearest, vectors, counts)])
+        )
 
     def spread(self) -> float:
         """The root mean square distance between two pictures."""

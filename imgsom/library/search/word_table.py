@@ -1,13 +1,15 @@
 """Every picture's vector for search by words, in one byte a dimension, for one quick scan.
 
 Words lie far from all pictures, so a map's cells cannot narrow the search. A table belongs to a
-block of any map. It grows in memory while photos are described, and is saved once all are.
+block of any map, and is saved beside it. What has been described since is held in memory as
+patches, until there are enough of them to save the table anew.
 """
 
 import threading
 import time
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,31 +17,83 @@ from numpy.typing import NDArray
 
 from imgsom.features import Extractor, Floats
 from imgsom.library.maps.photo_map import Block, PhotoMap
+from imgsom.library.maps.scan_tables import lowest, wanted_rows
 from imgsom.library.results import Described
-from imgsom.library.storage.arrays import Arrays
+from imgsom.library.storage.arrays import Arrays, release
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import NO_IDS, Ids, UnwritableError, runs
 from imgsom.library.storage.derived import COARSE, FINAL, NONE
 from imgsom.library.storage.kinds import vectors_of
 from imgsom.som import map_in_threads
 
+Codes = NDArray[np.int8]
+
 _STEPS_PER_UNIT = 160
 _ROWS_AT_ONCE = 256  # as floats, they fit the processor's cache
 _ROWS_A_TASK = 1 << 15
 _READ_AT_ONCE = 4096
+_MOST_PATCHED = 1 << 17
+
+
+class _Patch(NamedTuple):
+    rows: Ids
+    grades: Codes
+    codes: Codes
 
 
 class _Table:
-    def __init__(self, arrays: Arrays, name: str, rows: int) -> None:
-        self.names = f"{name}-codes", f"{name}-grades"
-        self.codes: NDArray[np.int8] | None = None
-        """None while the saved ones are all that there is, or nothing is described."""
-        self.grades = np.full(rows, NONE, np.uint8)
+    """It is given its block each time, since a reference would keep the block's files open."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.patches: tuple[_Patch, ...] = ()
+        """The later ones count. They are read before what is saved, which `save` replaces first."""
         self.guard = threading.Lock()
         self.looked_at, self.look_seconds = 0.0, 0.0
-        codes, grades = map(arrays.get, self.names)
-        if codes is not None and grades is not None:
-            self.grades = grades.copy()
+
+    def grades(self, block: Block) -> Codes:
+        """(rows,): from NONE to FINAL."""
+        patches, grades = self.patches, self._saved(block)[0].copy()
+        for patch in patches:
+            grades[patch.rows] = patch.grades
+        return grades
+
+    def products(self, block: Block, query: Floats, rows: Ids) -> Floats:
+        """With the vectors of these ascending rows; minus infinity where there is none."""
+        patches, (grades, codes) = self.patches, self._saved(block)
+        products = np.full(len(grades), -np.inf, np.float32)
+        tasks = list(runs(rows[grades[rows] > NONE], _ROWS_A_TASK))
+        for run, found in zip(
+            tasks, map_in_threads(partial(_scan, codes, query), tasks), strict=True
+        ):
+            products[run] = found
+        for patch in patches:
+            products[patch.rows] = _scan(patch.codes, query, np.arange(len(patch.rows)))
+        return products[rows]
+
+    def save(self, block: Block) -> None:
+        """As one array, so that the grades are those of the codes whichever process wrote last."""
+        grades, saved = self.grades(block), self._saved(block)[1]
+        count, dimensions = len(grades), self.patches[0].codes.shape[1]
+        with block.arrays.writer(self.name, (count * (1 + dimensions),), np.int8) as write:
+            write(grades)
+            for start in range(0, count, _ROWS_A_TASK):
+                codes = np.zeros((min(_ROWS_A_TASK, count - start), dimensions), np.int8)
+                codes[:, : saved.shape[1]] = saved[start : start + len(codes)]
+                for patch in self.patches:
+                    is_here = (patch.rows >= start) & (patch.rows < start + len(codes))
+                    codes[patch.rows[is_here] - start] = patch.codes[is_here]
+                write(codes)
+                release(saved)
+            del saved  # Windows cannot replace a file that is mapped
+        self.patches = ()
+
+    def _saved(self, block: Block) -> tuple[Codes, Codes]:
+        """Grades (rows,) and codes (rows, d). Before the first save, d is 0."""
+        count = len(block.contents)
+        if (joined := block.arrays.get(self.name)) is None:
+            joined = np.full(count, NONE, np.int8)
+        return joined[:count], joined[count:].reshape(count, len(joined) // count - 1)
 
 
 class WordTables:
@@ -57,22 +111,22 @@ class WordTables:
         count: int,
         among: Ids | None,
     ) -> Ids:
-        """Up to `count` contents whose vectors have the highest product with `query`."""
-        contents, scores = [NO_IDS], [np.empty(0, np.float32)]
+        """The `count` contents or more whose vectors have the highest product with `query`."""
+        found = [NO_IDS]
         for block, table in self.follow(extractor, photo_map):
-            rows = np.flatnonzero(block.is_live) if among is None else np.sort(block.find(among)[1])
-            if len(rows := rows[table.grades[rows] > NONE]):
-                codes = block.arrays[table.names[0]] if (held := table.codes) is None else held
-                contents.append(block.contents[rows])
-                scores += map_in_threads(partial(_scan, codes, query), runs(rows, _ROWS_A_TASK))
-        found, lowest = np.concatenate(contents), -np.concatenate(scores)
-        return found[np.argpartition(lowest, count)[:count]] if count < len(found) else found
+            rows = wanted_rows(block, among)
+            products = table.products(block, query, rows)
+            is_described = np.isfinite(products)
+            found.append(block.contents[rows[is_described][lowest(-products[is_described], count)]])
+        return np.concatenate(found)
 
     def described(self, extractor: Extractor, photo_map: PhotoMap) -> Described:
-        counts = np.zeros(FINAL + 1, np.int64)
+        coarse = final = 0
         for block, table in self.follow(extractor, photo_map):
-            counts += np.bincount(table.grades[block.is_live], minlength=FINAL + 1)
-        return Described(int(counts.sum()), int(counts[COARSE:].sum()), int(counts[FINAL]))
+            grades = table.grades(block)[block.is_live]
+            coarse += int(np.count_nonzero(grades >= COARSE))
+            final += int(np.count_nonzero(grades == FINAL))
+        return Described(len(photo_map), coarse, final)
 
     def follow(
         self, extractor: Extractor, photo_map: PhotoMap, rest: float = 12
@@ -84,9 +138,8 @@ class WordTables:
         """
         tables = []
         for block in filter(len, photo_map.blocks):
-            if (table := self._tables.get(block.arrays)) is None:
-                fresh = _Table(block.arrays, vectors_of(extractor).name, len(block.contents))
-                table = self._tables.setdefault(block.arrays, fresh)
+            fresh = _Table(f"{vectors_of(extractor).name}-table")
+            table = self._tables.setdefault(block.arrays, fresh)
             is_due = time.monotonic() >= table.looked_at + rest * table.look_seconds
             if is_due and table.guard.acquire(blocking=not (rest and table.looked_at)):
                 try:
@@ -98,40 +151,39 @@ class WordTables:
 
     def _look(self, extractor: Extractor, block: Block, table: _Table) -> None:
         started, derived = time.monotonic(), self._context.derived
-        better = NO_IDS
+        better, grades = NO_IDS, table.grades(block)
         for grade, one in ((FINAL, extractor), (COARSE, extractor.coarse)):
-            if one and len(waiting := block.contents[block.is_live & (table.grades < grade)]):
+            if one and len(waiting := block.contents[block.is_live & (grades < grade)]):
                 lacking = derived.store(vectors_of(one)).lacking(np.sort(waiting))
                 better = np.union1d(better, np.setdiff1d(waiting, lacking))
         looked = time.monotonic() - started
-        for done, run in enumerate(runs(better, _READ_AT_ONCE)):
-            self._context.progress("Preparing the search", done * _READ_AT_ONCE, len(better))
-            found = zip(block.find(run)[1], derived.vectors_so_far(extractor, run), strict=True)
-            for row, (grade, vector) in found:
-                if vector is not None:
-                    codes = _writable(block, table, len(vector))
-                    codes[row] = np.rint(vector * _STEPS_PER_UNIT).clip(-127, 127)
-                    table.grades[row] = grade
-        if table.codes is not None and len(better) and (table.grades[block.is_live] == FINAL).all():
-            with suppress(UnwritableError):  # also if the block was replaced meanwhile
-                block.arrays.save(dict(zip(table.names, (table.codes, table.grades), strict=True)))
-                table.codes = None
+        for start in range(0, len(better), _READ_AT_ONCE):
+            self._context.progress("Preparing the search", start, len(better))
+            if patch := self._read(extractor, block, better[start : start + _READ_AT_ONCE]):
+                table.patches += (patch,)
+                grades[patch.rows] = patch.grades
+                is_large = sum(len(one.rows) for one in table.patches) >= _MOST_PATCHED
+                if is_large or (grades[block.is_live] == FINAL).all():
+                    with suppress(UnwritableError):  # also if the block was replaced meanwhile
+                        table.save(block)
         # A small library is looked at every time.
         table.looked_at, table.look_seconds = time.monotonic(), looked * (looked > 0.02)
 
+    def _read(self, extractor: Extractor, block: Block, contents: Ids) -> _Patch | None:
+        stored = self._context.derived.vectors_so_far(extractor, contents)
+        found = zip(block.find(contents)[1], stored, strict=True)
+        if not (kept := [(row, grade, one) for row, (grade, one) in found if one is not None]):
+            return None
+        rows, grades, vectors = map(np.array, zip(*kept, strict=True))
+        codes = np.rint(vectors * _STEPS_PER_UNIT).clip(-127, 127)
+        return _Patch(rows, grades.astype(np.int8), codes.astype(np.int8))
 
-def _writable(block: Block, table: _Table, dimensions: int) -> NDArray[np.int8]:
-    if table.codes is None:
-        saved = block.arrays.get(table.names[0]) if table.grades.any() else None
-        shape = len(block.contents), dimensions
-        table.codes = np.zeros(shape, np.int8) if saved is None else saved.copy()
-    return table.codes
 
-
-def _scan(codes: NDArray[np.int8], query: Floats, rows: Ids) -> Floats:
+def _scan(codes: Codes, query: Floats, rows: Ids) -> Floats:
     scores = []
     for run in runs(rows, _ROWS_AT_ONCE):
         is_dense = run[-1] - run[0] < len(run)
         chosen = codes[run[0] : run[-1] + 1] if is_dense else codes[run]
         scores.append(chosen.astype(np.float32) @ query)
+    release(codes)  # or the table of a million photos would add 770 MB to the process
     return np.concatenate(scores)

@@ -9,11 +9,14 @@ from imgsom.features import Floats, TextExtractor, checked_extract, get_extracto
 from imgsom.library.search.query import Query
 from imgsom.library.search.ranking import Candidates, Scope, shortlist
 from imgsom.library.search.word_table import WordTables
+from imgsom.library.storage.database import Ids
+from imgsom.library.storage.kinds import vectors_of
 
 MOST_CHARACTERS = 1000
 # Pictures differ several times as much in their likeness to a picture as in that to words.
 _PICTURE_WEIGHT = 0.32
 _DISLIKE = 0.5
+_REFINED = 10
 
 
 def word_extractor() -> TextExtractor:
@@ -38,6 +41,8 @@ class ByWords:
     liked: list[Query]
     disliked: list[Query]
     tables: WordTables
+    refine: bool = False
+    """Whether the first matches are given their final vectors now, if they lack them."""
 
     @property
     def own(self) -> frozenset[int]:
@@ -53,14 +58,26 @@ class ByWords:
         query /= np.linalg.norm(query)
         best = self.tables.best(extractor, scope.photo_map, query, shortlist(count), scope.among)
         best = np.setdiff1d(best, [one.content or 0 for one in self.liked + self.disliked])
-        rows = [vector for _, vector in derived.vectors_so_far(extractor, best)]
-        vectors = np.reshape([one for one in rows if one is not None], (-1, len(query)))
+        contents, vectors = _stored(scope, best, len(query))
+        if self.refine:
+            first = np.sort(contents[np.argsort(-vectors @ query)[:_REFINED]])
+            derived.ensure(vectors_of(extractor), first)
+            contents, vectors = _stored(scope, best, len(query))
         return Candidates(
-            best[[one is not None for one in rows]] if len(best) else best,
+            contents,
             np.linalg.norm(vectors - query, axis=1),
             None,
             is_guess=vectors @ words < extractor.least_similarity,
+            described=self.tables.described(extractor, scope.photo_map),
         )
+
+
+def _stored(scope: Scope, contents: Ids, dimensions: int) -> tuple[Ids, Floats]:
+    """Those of `contents` that have a vector, and the best vector of each."""
+    rows = [row for _, row in scope.context.derived.vectors_so_far(word_extractor(), contents)]
+    is_stored = np.array([row is not None for row in rows], bool)
+    vectors = np.array([row for row in rows if row is not None], np.float32)
+    return contents[is_stored], vectors.reshape(-1, dimensions)
 
 
 def _vector(scope: Scope, query: Query) -> Floats:

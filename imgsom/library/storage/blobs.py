@@ -20,6 +20,7 @@ from imgsom.library.storage.database import (
     Ids,
     UnwritableError,
     id_list,
+    parse_ids,
     runs,
 )
 from imgsom.library.storage.layout import Storage
@@ -57,6 +58,22 @@ class Store:
         if rows is None:
             return [self._unsaved.get(key) for key in wanted]
         return [row[1] if _is_sound(*row) else self._unsaved.get(row[0]) for row in rows]
+
+    def glance(self, first: int, last: int, size: int) -> tuple[Ids, bytes]:
+        """The keys from `first` to `last` whose blobs have this size, and those blobs joined.
+
+        It is several times quicker than `get`, but checks no checksum, so it serves only for hints.
+        """
+        sql = (
+            "SELECT group_concat(content), CAST(group_concat(data, '') AS BLOB) FROM blobs"
+            f" WHERE content BETWEEN ? AND ? AND {_IS_STORED} AND length(data) = ?"
+        )
+        [(listed, joined)] = self._read(
+            lambda: self.database.rows(sql, [first, last, size]), [(None, None)]
+        )
+        keys = parse_ids(listed)
+        # Before version 3.37, SQLite ends the joined blobs at their first zero byte.
+        return (keys, joined) if joined and len(joined) == size * len(keys) else (NO_IDS, b"")
 
     def lacking(self, keys: Ids) -> Ids:
         """Those of `keys` that have nothing stored, ascending."""

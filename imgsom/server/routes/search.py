@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from imgsom.library import Match
+from imgsom.library import Match, Matches
 from imgsom.server.http.lanes import ORIGINALS, OUTSIDE, SEARCHES
 from imgsom.server.http.limits import MAX_K
 from imgsom.server.http.multipart import Part, described, file_parts
@@ -30,7 +30,23 @@ router = APIRouter(prefix="/api", tags=["search"])
 
 Answer = TypeVar("Answer")
 Options = dict[str, Any]
-MATCHES: Options = {"response_model": list[Match], "responses": LATER}
+_COVERAGE = "Imgsom-Described"
+_TOLD = {
+    "description": "What the answer covers, such as `photos=9000, coarse=9000, final=1500`.",
+    "schema": {"type": "string"},
+}
+MATCHES: Options = {
+    "response_model": list[Match],
+    "responses": {200: {"headers": {_COVERAGE: _TOLD}}} | LATER,
+}
+Quick = Annotated[
+    bool, Query(description="Wait for no table, but compare the likeliest photos only.")
+]
+
+
+def answer(matches: Matches) -> Json:
+    counts = ", ".join(f"{name}={count}" for name, count in vars(matches.described).items())
+    return Json(matches, headers={_COVERAGE: counts})
 
 
 async def _scope(
@@ -51,9 +67,10 @@ async def _ranking(
     structure: Annotated[
         float | None, Query(ge=0, le=1, description="0 is colour only, 1 structure only.")
     ] = None,
+    quick: Quick = False,
 ) -> Options:
     marks = {"more": numbers(more), "less": numbers(less)}
-    return {"rings": rings, "exact": exact, "structure": structure, **marks}
+    return {"rings": rings, "exact": exact, "structure": structure, "quick": quick, **marks}
 
 
 Scope = Annotated[Options, Depends(_scope)]
@@ -74,7 +91,7 @@ async def similar(
     box = corners(region) if region else None
     await _prepare(request, service, scope, ranking)
     lane = ORIGINALS if box else SEARCHES
-    return Json(await lane.run(service.library.find, id, region=box, **scope, **ranking))
+    return answer(await lane.run(service.library.find, id, region=box, **scope, **ranking))
 
 
 @router.post("/search", **MATCHES, openapi_extra=described("file"))
@@ -85,14 +102,14 @@ async def search(
     box = corners(region) if region else None
     await _prepare(request, service, scope, ranking)
     ask = partial(service.library.find, region=box, **scope, **ranking)
-    return Json(await with_file(request, service, ask))
+    return answer(await with_file(request, service, ask))
 
 
 @router.get("/search/feedback", **MATCHES)
 async def feedback(request: Request, service: Served, scope: Scope, ranking: Ranking) -> Json:
     """Photos like those in `more` and unlike those in `less`."""
     await _prepare(request, service, scope, ranking)
-    return Json(await SEARCHES.run(service.library.find, None, **scope, **ranking))
+    return answer(await SEARCHES.run(service.library.find, None, **scope, **ranking))
 
 
 @router.get("/search/colours", **MATCHES)
@@ -103,17 +120,19 @@ async def colours(
     colour: Annotated[
         list[str], Query(description="One to five, like `teal` or `#d22:60` (60% of the picture).")
     ],
+    quick: Quick = False,
 ) -> Json:
     """Photos with these colours."""
-    await service.need_map(request, scope["extractor"], asking=True)
-    return Json(await SEARCHES.run(service.library.find_colours, colour, **scope))
+    await service.need_map(request, scope["extractor"], asking=False if quick else "colours")
+    return answer(await SEARCHES.run(service.library.find_colours, colour, quick=quick, **scope))
 
 
 @router.post("/search/sketch", **MATCHES, openapi_extra=described("file"))
-async def sketch(request: Request, service: Served, scope: Scope) -> Json:
+async def sketch(request: Request, service: Served, scope: Scope, quick: Quick = False) -> Json:
     """Photos like a rough painting. Transparent parts may be anything."""
-    await service.need_map(request, scope["extractor"], asking=True)
-    return Json(await with_file(request, service, partial(service.library.find_sketch, **scope)))
+    await service.need_map(request, scope["extractor"], asking=False if quick else "colours")
+    ask = partial(service.library.find_sketch, quick=quick, **scope)
+    return answer(await with_file(request, service, ask))
 
 
 @router.post("/preview", response_class=Response, responses=JPEG, openapi_extra=described("file"))
@@ -135,7 +154,8 @@ class _Named(io.BytesIO):
 
 
 async def _prepare(request: Request, service: Service, scope: Options, ranking: Options) -> None:
-    await service.need_map(request, scope["extractor"], asking=ranking["structure"] is not None)
+    is_scanned = ranking["structure"] is not None and not (ranking["quick"] or ranking["exact"])
+    await service.need_map(request, scope["extractor"], asking="balance" if is_scanned else False)
 
 
 async def with_file(request: Request, service: Service, use: Callable[[_Named], Answer]) -> Answer:

@@ -10,13 +10,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from imgsom.errors import InputError
-from imgsom.library import Match, word_extractor
+from imgsom.library import Matches, word_extractor
 from imgsom.server.background.jobs import Stage
 from imgsom.server.http.lanes import SEARCHES
 from imgsom.server.http.multipart import described
 from imgsom.server.http.replies import Json
 from imgsom.server.routes.parameters import WHOLE_NUMBERS, numbers, text_query
-from imgsom.server.routes.search import MATCHES, Scope, with_file
+from imgsom.server.routes.search import MATCHES, Scope, answer, with_file
 from imgsom.server.service import Served, Service
 
 router = APIRouter(prefix="/api", tags=["words"])
@@ -72,28 +72,31 @@ async def _finder(
     words: Annotated[str, Query(description="What the photos show, in any language.")],
     more: Annotated[str | None, text_query("Ids to be more like.", WHOLE_NUMBERS)] = None,
     less: Annotated[str | None, text_query("Ids to be less like.", WHOLE_NUMBERS)] = None,
-) -> Callable[..., list[Match]]:
+    refine: Annotated[
+        bool, Query(description="Give the first ten their final descriptions now.")
+    ] = False,
+) -> Callable[..., Matches]:
     """A search that takes further pictures to be like."""
     if not await run_in_threadpool(service.library.is_describing):
         raise HTTPException(409, "no photo is described yet; start with POST /api/models/siglip")
     await service.need_map(request, scope["extractor"])
-    find = partial(service.library.find_text, words, less=numbers(less), **scope)
+    find = partial(service.library.find_text, words, less=numbers(less), refine=refine, **scope)
     return lambda *pictures: find(more=[*numbers(more), *pictures])
 
 
-Finder = Annotated[Callable[..., list[Match]], Depends(_finder)]
+Finder = Annotated[Callable[..., Matches], Depends(_finder)]
 
 
 @router.get("/search/words", **MATCHES)
 async def search(find: Finder) -> Json:
     """Photos that the words describe, among those that are described so far."""
-    return Json(await SEARCHES.run(find))
+    return answer(await SEARCHES.run(find))
 
 
 @router.post("/search/words", **MATCHES, openapi_extra=described("file"))
 async def steer(request: Request, service: Served, find: Finder) -> Json:
     """Photos like an outside picture, but as the words say."""
-    return Json(await with_file(request, service, find))
+    return answer(await with_file(request, service, find))
 
 
 def _words(service: Service) -> Words:

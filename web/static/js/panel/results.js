@@ -7,10 +7,11 @@ import { counted, number, sentence } from "../shared/format.js";
 import { createGrid } from "../shared/grid.js";
 import { listTools } from "../shared/hand_over.js";
 import { NO_NAME, browsed, browsing, isNarrowed, listOf } from "../shared/lists.js";
+import { complainOnce } from "../shared/notices.js";
 import { QUERY, isQuery, search } from "../shared/query.js";
 import { go, valuesOf } from "../shared/route.js";
 import { poll } from "../shared/status.js";
-import { live, state, update, watch } from "../shared/store.js";
+import { latest, live, state, update, watch } from "../shared/store.js";
 import { feedbackOnCards } from "./feedback.js";
 import { kindOf } from "./kinds.js";
 
@@ -22,6 +23,9 @@ const NOTHING_FITS = "Nothing seems to fit these words. These are the nearest gu
 
 const kOf = ({ k, wide }) =>
   clamp(Math.max(Math.round(k) || FIRST_K, wide ? WIDE_K : 1), 1, MOST_K);
+
+/** Whether some photos were compared only by a rough description. */
+const isRough = ({ described }) => described?.final < described?.coarse;
 
 function asked(now) {
   const { address } = now;
@@ -37,6 +41,7 @@ export function mountResults() {
   let list = null;
 
   function clear(note = "", isError = false) {
+    refine.cancel();
     list = null;
     grid.clear();
     describe({ note, isError });
@@ -46,6 +51,7 @@ export function mountResults() {
   async function load(signal, isRefresh) {
     const { address } = state;
     const isList = kindOf(address) === "list";
+    refine.cancel();
     if (!isList && !isQuery(address)) return clear();
     // Until the answer is there, the cards on show are another question's and cannot be used.
     frame.setAttribute("aria-busy", !isRefresh);
@@ -57,6 +63,18 @@ export function mountResults() {
     }, SLOW_MILLISECONDS);
     const answer = isList ? browsed(signal) : search(address, kOf(address), signal);
     const found = await answer.finally(() => clearTimeout(slow));
+    await show(found, address, signal);
+    if (isRough(found) && !signal.aborted) refine(address);
+  }
+
+  // Apart from `load`, since it may take minutes, for which no refresh should wait.
+  const refine = latest(async (signal, address) => {
+    setTimeout(poll, SLOW_MILLISECONDS);
+    await show(await search(address, kOf(address), signal, { thorough: true }), address, signal);
+  }, complainOnce);
+
+  async function show(found, address, signal) {
+    const isList = kindOf(address) === "list";
     const next = isList ? found : listOf(valuesOf(address, QUERY), found);
     await grid.show(next, signal);
     list = next;
@@ -88,11 +106,15 @@ function aboutList({ total, beyond }, address) {
 
 function aboutMatches(matches, address) {
   const isLimited = isNarrowed(address) || address.rings;
-  const { is_on, coarse, photos } = (address.words && state.words) || {};
-  if (is_on === false) return { note: "No photo is described yet, so words find nothing." };
+  if (address.words && state.words?.is_on === false)
+    return { note: "No photo is described yet, so words find nothing." };
+  const { photos, coarse, final } = matches.described ?? {};
   const note = [
     address.words && matches.every(({ is_guess }) => is_guess) && NOTHING_FITS,
     coarse < photos && `This covers the ${number(coarse)} of ${number(photos)} photos described so far.`,
+    !address.words &&
+      isRough(matches) &&
+      `These are the best of the ${number(final)} likeliest photos. The rest are being read.`,
   ]
     .filter(Boolean)
     .join(" ");

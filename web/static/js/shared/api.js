@@ -42,6 +42,15 @@ async function exchange(address, options, read) {
   throw new ApiError(problem.detail ?? `the server answered ${response.status}`, response.status);
 }
 
+/** A search's matches get the counts of what they cover, as `described`. */
+async function readJson(response) {
+  const value = await response.json();
+  const counts = response.headers.get("Imgsom-Described")?.matchAll(/(\w+)=(\d+)/g);
+  if (counts)
+    value.described = Object.fromEntries([...counts].map(([, name, count]) => [name, +count]));
+  return value;
+}
+
 /** `body` is FormData, or a value to send as JSON. Resolves to JSON, text, or a picture's Blob. */
 export async function send(method, path, parameters, body, signal) {
   const token = unstoredToken ?? recall("localStorage", "token");
@@ -54,7 +63,7 @@ export async function send(method, path, parameters, body, signal) {
     if (response.status === 202) return undefined;
     const type = response.headers.get("Content-Type") ?? "";
     if (type.startsWith("text/plain")) return response.text();
-    return type === "image/jpeg" ? response.blob() : response.json();
+    return type === "image/jpeg" ? response.blob() : readJson(response);
   };
   try {
     for (;;) {
