@@ -63,9 +63,9 @@ def read_subfolders(paths: Sequence[str], folder: str | None = None) -> Labellin
 
 
 def is_archive(found: Labelling) -> bool:
-    """Whether the subfolders say when most photos were taken, and not what they show."""
+    """Whether the subfolders say when the photos were taken, for a third of them or more."""
     dated = {name for name in set(found.labels.values()) if _OCCASION.fullmatch(name)}
-    is_dated = 2 * sum(name in dated for name in found.labels.values()) > len(found.labels)
+    is_dated = 3 * sum(name in dated for name in found.labels.values()) > len(found.labels)
     return is_dated and not found.splits
 
 

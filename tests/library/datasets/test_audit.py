@@ -176,7 +176,7 @@ def test_labels_follow_a_move_and_an_edit_voids_a_flag(library):
 @pytest.mark.parametrize(
     ("folders", "are_classes"),
     [
-        (("2019", "2020"), False),
+        (("2019", "2020", "backup", "shared"), False),
         (("2019-06-01 Rome", "20200301"), False),
         (("100CANON", "101_PANA"), False),
         (("1000", "1001"), True),
