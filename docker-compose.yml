@@ -49,6 +49,9 @@ networks:
   # Whoever reaches a Dask scheduler can run code on its workers, so it has no route in or out.
   cluster:
     internal: true
+    # Or the host has an address on it, through which any of its accounts reaches the scheduler.
+    driver_opts:
+      com.docker.network.bridge.inhibit_ipv4: "true"
 
 volumes:
   library:
