@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from imgsom.copies.candidates import Candidates, propose, propose_for
+from imgsom.copies.candidates import Candidates, propose, propose_beside, propose_for
 from imgsom.copies.edits import Edit, Verdict
 from imgsom.copies.frames import Placement, turn_of
 from imgsom.copies.groups import Judge, Question, Traits, find_groups
@@ -43,6 +43,7 @@ __all__ = [
     "in_memory",
     "locate",
     "propose",
+    "propose_beside",
     "propose_for",
     "turn_of",
     "verify",

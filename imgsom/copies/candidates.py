@@ -10,6 +10,7 @@ from imgsom.copies.frames import TURNS, turn_of
 from imgsom.copies.keypoints import MOST, Bits, Keypoints, turned
 from imgsom.copies.matching import distances
 from imgsom.copies.neighbours import Ints, Mapper, find_neighbours
+from imgsom.copies.newcomers import Newcomers
 
 _MAX_DISTANCE, _SORTS = 33, 14
 _MAX_WHOLE_DISTANCE, _WHOLE_SORTS = 24, 16
@@ -38,6 +39,11 @@ class Candidates(NamedTuple):
     is_crowded: NDArray[np.bool_]
     """Both are among many look-alikes, such as pages or the frames of a time lapse."""
 
+    def renumbered(self, numbers: Ints) -> "Candidates":
+        pairs = numbers[self.pairs]
+        turns = np.where(pairs[:, 0] < pairs[:, 1], self.turns, _RELATIVE[0, self.turns])
+        return Candidates(np.sort(pairs, axis=1), turns, self.is_crowded)
+
 
 def propose(
     count: int, read: Callable[[], Iterable[Keypoints]], mapper: Mapper = map
@@ -47,8 +53,49 @@ def propose(
     `mapper` is `map`, or a thread pool's.
     """
     parts = 1 << (count * MOST // _DESCRIPTORS_AT_ONCE).bit_length()
-    votes = [_whole_votes(count, read(), mapper)] if count > 1 else []
-    for part in range(parts if count > 1 else 0):
+    votes = _votes_among(count, read, parts, mapper) if count > 1 else np.empty(0, np.int64)
+    return _elected(count, votes)
+
+
+def propose_beside(
+    count: int, new: Keypoints, others: Iterable[Keypoints], mapper: Mapper = map
+) -> Candidates:
+    """As `propose`, but only pairs with one of the first few of `count` pictures, which are `new`.
+
+    `others` are the rest, in runs.
+    """
+    [(bits, owners, turns)] = _descriptors([new], 0, 1)
+    whole_bits, whole_owners, whole_turns = _wholes([new])
+    blobs = Newcomers(bits, within=_MAX_DISTANCE, tables=_SORTS)
+    wholes = Newcomers(whole_bits, within=_MAX_WHOLE_DISTANCE, tables=_WHOLE_SORTS)
+    start = len(new)
+    for run in others:
+        [(its_bits, its_owners, its_turns)] = _descriptors([run], 0, 1)
+        blobs.meet(its_bits, (start + its_owners) * len(TURNS) + its_turns, mapper)
+        rows = np.flatnonzero(run["count"])
+        wholes.meet(run["whole"][rows], (start + rows) * len(TURNS))
+        start += len(run)
+
+    def votes_of(met: Newcomers, owners: NDArray[Any], turns: NDArray[Any]) -> Ints:
+        rows, names, apart = met.neighbours()
+        theirs, their_turns = np.divmod(names, len(TURNS))
+        pairs = owners[rows].astype(np.int64) * count + theirs
+        return _packed(pairs, _RELATIVE[turns[rows], their_turns], apart)
+
+    votes = [
+        _votes_among(count, lambda: [new], 1, mapper),
+        votes_of(blobs, owners, turns),
+        votes_of(wholes, whole_owners, whole_turns).repeat(_WHOLE_WEIGHT),
+    ]
+    return _elected(count, np.concatenate(votes), len(new))
+
+
+def _votes_among(
+    count: int, read: Callable[[], Iterable[Keypoints]], parts: int, mapper: Mapper
+) -> Ints:
+    wholes = _votes(count, *_wholes(read()), _MAX_WHOLE_DISTANCE, _WHOLE_SORTS, mapper)
+    votes = [np.unique(wholes).repeat(_WHOLE_WEIGHT)]
+    for part in range(parts):
         bits, owners, turns = map(
             np.concatenate, zip(*_descriptors(read(), part, parts), strict=True)
         )
@@ -56,7 +103,7 @@ def propose(
         if len(cast) > (most := _MOST_VOTES // parts):
             cast = cast[np.argpartition(cast % (1 << _VOTE_BITS), -most)[-most:]]
         votes.append(cast)
-    return _elected(count, np.concatenate([np.empty(0, np.int64), *votes]))
+    return np.concatenate(votes)
 
 
 def propose_for(query: Keypoints, others: Keypoints) -> tuple[Ints, Ints]:
@@ -97,15 +144,16 @@ def _descriptors(
         yield bits[chosen], owners[chosen].astype(np.int32), turns[chosen]
 
 
-def _whole_votes(count: int, runs: Iterable[Keypoints], mapper: Mapper) -> Ints:
-    """For pictures with too little in them for keypoints, and ones that were stretched far."""
+def _wholes(runs: Iterable[Keypoints]) -> tuple[Bits, NDArray[Any], NDArray[Any]]:
+    """For pictures with too little in them for keypoints, and ones that were stretched far.
+
+    The descriptor of each whole picture in every turn, with its picture and that turn.
+    """
     columns = zip(*((run["whole"].copy(), run["count"].copy()) for run in runs), strict=True)
     wholes, counts = map(np.concatenate, columns)
     owners = np.flatnonzero(counts).repeat(len(TURNS))
     turns = np.arange(len(owners)) % len(TURNS)
-    bits = turned(wholes[owners], turns)
-    votes = np.unique(_votes(count, bits, owners, turns, _MAX_WHOLE_DISTANCE, _WHOLE_SORTS, mapper))
-    return votes.repeat(_WHOLE_WEIGHT)
+    return turned(wholes[owners], turns), owners, turns
 
 
 def _votes(
@@ -129,7 +177,8 @@ def _packed(pairs: NDArray[Any], turns: NDArray[Any], apart: NDArray[Any]) -> In
     )
 
 
-def _elected(count: int, votes: Ints) -> Candidates:
+def _elected(count: int, votes: Ints, voters: int | None = None) -> Candidates:
+    """`voters`: only so many pictures, the first, have met all the others."""
     votes.sort()
     is_seconded = np.diff(votes >> _VOTE_BITS, append=-1) == 0
     votes = votes[is_seconded | np.roll(is_seconded, 1)]
@@ -143,6 +192,7 @@ def _elected(count: int, votes: Ints) -> Candidates:
     by_picture = np.argsort(pairs, axis=None, kind="stable")
     pictures, ranks = pairs.ravel()[by_picture], np.empty(pairs.size, np.int64)
     ranks[by_picture] = np.arange(pairs.size) - pictures.searchsorted(pictures)
-    is_kept = ranks.reshape(-1, 2).min(axis=1, initial=_MOST_PARTNERS) < _MOST_PARTNERS
-    is_crowded = (np.bincount(pictures)[pairs] >= _CROWD).all(axis=1)
+    has_voted = pairs < (count if voters is None else voters)
+    is_kept = (has_voted & (ranks.reshape(-1, 2) < _MOST_PARTNERS)).any(axis=1)
+    is_crowded = (~has_voted | (np.bincount(pictures)[pairs] >= _CROWD)).all(axis=1)
     return Candidates(pairs[is_kept], keys[order[is_kept]] % len(TURNS), is_crowded[is_kept])

@@ -141,22 +141,17 @@ def _link(candidates: Candidates, known: _Findings, shots: Sequence[Shot]) -> li
     """A forest of verified pairs. Each round tries the likeliest pairs that join two trees."""
     links: list[Pair] = []
     rejections: Counter[int] = Counter()
-    waiting = [
-        (first, second, turn, is_crowded)
+    waiting = {
+        (first, second): (turn, is_crowded)
         for (first, second), turn, is_crowded in zip(*(c.tolist() for c in candidates), strict=True)
         if not shots[first].differs_from(shots[second])
-    ]
+    }
     for _ in range(_LINKING_ROUNDS):
-        trees = _UnionFind()
-        for pair in links:
-            trees.join(*pair)
-        asked: list[tuple[int, int, int, bool]] = []
-        later = asked.copy()
-        for candidate in waiting:
-            first, second, *_ = candidate
-            if min(rejections[first], rejections[second]) < _MAX_REJECTIONS:
-                (asked if trees.join(first, second) else later).append(candidate)
-        waiting = later
+        hopeful = [
+            (a, b) for a, b in waiting if min(rejections[a], rejections[b]) < _MAX_REJECTIONS
+        ]
+        forest = _spanning(links + hopeful, len(shots))
+        asked = [(*pair, *waiting.pop(pair)) for pair in forest[len(links) :]]
         known.ask(candidate[:3] for candidate in asked)
         for first, second, _, is_crowded in asked:
             if known.of(first, second):
@@ -166,24 +161,15 @@ def _link(candidates: Candidates, known: _Findings, shots: Sequence[Shot]) -> li
     return links
 
 
-class _UnionFind:
-    """Disjoint sets."""
+def _spanning(pairs: list[Pair], count: int) -> list[Pair]:
+    """Those that join two trees of the pairs before them, in order."""
+    # Here, or every command would start an eighth of a second later.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import minimum_spanning_tree
 
-    def __init__(self) -> None:
-        self._parents: dict[int, int] = {}
-
-    def join(self, a: int, b: int) -> bool:
-        """Put `a` and `b` in one set, and say whether they were apart."""
-        a, b = self._root(a), self._root(b)
-        if a != b:
-            self._parents[max(a, b)] = min(a, b)
-        return a != b
-
-    def _root(self, node: int) -> int:
-        while (parent := self._parents.get(node, node)) != node:
-            self._parents[node] = self._parents.get(parent, parent)
-            node = self._parents[node]
-        return node
+    ends = np.array(pairs, np.int32).reshape(-1, 2).T
+    graph = coo_array((np.arange(len(pairs)) + 1.0, tuple(ends)), shape=(count, count))
+    return [pairs[int(place) - 1] for place in np.sort(minimum_spanning_tree(graph).data)]
 
 
 def _stars(links: list[Pair], known: _Findings) -> Iterator[_Star]:

@@ -30,30 +30,55 @@ _SORTS_AT_ONCE = 4
 class Neighbours(NamedTuple):
     first: Ints
     second: Ints
-    """Rows of descriptors, each pair once, with the lower in `first`."""
     distances: Ints
+
+
+class Nearest:
+    """For each of some descriptors, the nearest that it was offered in each of a few slots."""
+
+    def __init__(self, count: int) -> None:
+        self._best = np.full(count * _KEPT, _NOTHING)
+
+    def offer(
+        self, ours: NDArray[Any], slots: NDArray[Any], theirs: NDArray[Any], apart: NDArray[Any]
+    ) -> None:
+        places = ours.astype(np.int64) * _KEPT + slots
+        np.minimum.at(self._best, places, apart.astype(np.int64) << _KEY_BITS | theirs)
+
+    def kept(self) -> Neighbours:
+        places = np.flatnonzero(self._best < _NOTHING)
+        best = self._best[places]
+        return Neighbours(places // _KEPT, best & _LOW, best >> _KEY_BITS)
+
+
+def slots_of(bits: Bits) -> NDArray[np.uint8]:
+    """By its least reliable bits, and not by its row, so that a new picture changes little else."""
+    return np.asarray((bits[:, 0] >> np.uint64(56)).astype(np.uint8) % _KEPT)
+
+
+def bits_by_worth(seed: int) -> Ints:
+    """The places of a descriptor's bits, shuffled so that reliable ones tend to come last."""
+    return np.argsort(np.random.default_rng(seed).random(len(RELIABILITY)) + RELIABILITY)
 
 
 def find_neighbours(
     bits: Bits, owners: NDArray[Any], *, within: int, sorts: int, mapper: Mapper = map
 ) -> Neighbours:
-    """For each of `bits` (n, 2), the nearest few that have other `owners`."""
-    best = np.full(len(bits) * _KEPT, _NOTHING)
-    # By its least reliable bits, and not by its row, so that a new picture changes little else.
-    slot = (bits[:, 0] >> np.uint64(56)).astype(np.uint8) % _KEPT
+    """For each of `bits` (n, 2), the nearest few that have other `owners`.
+
+    As rows, each pair once, with the lower in `first`.
+    """
+    nearest, slots = Nearest(len(bits)), slots_of(bits)
     for start in range(0, sorts, _SORTS_AT_ONCE):
         seeds = range(start, min(sorts, start + _SORTS_AT_ONCE))
         for found in mapper(partial(_sorted_neighbours, bits, owners, within), seeds):
             for ours, theirs, apart in found:
-                ours, theirs = ours.astype(np.int64), theirs.astype(np.int64)
-                high = apart.astype(np.int64) << _KEY_BITS
-                np.minimum.at(best, ours * _KEPT + slot[theirs], high | theirs)
-                np.minimum.at(best, theirs * _KEPT + slot[ours], high | ours)
-    slots = np.flatnonzero(best < _NOTHING)
-    ours, best = slots // _KEPT, best[slots]
-    pairs = np.minimum(ours, best & _LOW) << _KEY_BITS | np.maximum(ours, best & _LOW)
+                nearest.offer(ours, slots[theirs], theirs, apart)
+                nearest.offer(theirs, slots[ours], ours, apart)
+    ours, theirs, apart = nearest.kept()
+    pairs = np.minimum(ours, theirs) << _KEY_BITS | np.maximum(ours, theirs)
     pairs, once = np.unique(pairs, return_index=True)
-    return Neighbours(pairs >> _KEY_BITS, pairs & _LOW, best[once] >> _KEY_BITS)
+    return Neighbours(pairs >> _KEY_BITS, pairs & _LOW, apart[once])
 
 
 def _sorted_neighbours(
@@ -82,9 +107,8 @@ def _sorted_neighbours(
 
 def _key_tables(seed: int) -> NDArray[np.int32]:
     """(16, 256): what each byte of a descriptor adds to its key."""
-    luck = np.random.default_rng(seed).random(len(RELIABILITY))
-    worth = np.zeros(len(luck), np.int64)
-    worth[np.argsort(luck + RELIABILITY)[1 - _KEY_BITS :]] = 1 << np.arange(_KEY_BITS - 1)
+    worth = np.zeros(len(RELIABILITY), np.int64)
+    worth[bits_by_worth(seed)[1 - _KEY_BITS :]] = 1 << np.arange(_KEY_BITS - 1)
     return np.asarray(
         worth.reshape(16, 8) @ (np.arange(256) >> np.arange(8)[:, None] & 1), np.int32
     )

@@ -7,7 +7,7 @@ from PIL import ImageOps
 
 from fixtures import reuses as reuse
 from imgsom import copies
-from imgsom.copies import candidates, describe, locate, propose, propose_for, verify
+from imgsom.copies import candidates, describe, locate, propose, propose_beside, propose_for, verify
 from imgsom.copies.frames import TURNS
 from imgsom.copies.keypoints import turned
 from imgsom.copies.matching import distances
@@ -49,6 +49,14 @@ def test_turned_copies_are_proposed_first_with_their_turn(planted, at_once, monk
     pairs, turns, _ = propose(len(planted), lambda: np.array_split(planted, 3))
     found = sorted(np.c_[pairs, turns][:16].tolist())
     assert found == [[n, 200 + n, n % 8] for n in range(16)]
+
+
+@pytest.mark.parametrize("new", [slice(16), slice(200, 216)], ids=["originals", "copies"])
+def test_a_few_new_pictures_find_theirs_among_the_rest(planted, new):
+    rows = np.r_[new, np.delete(np.arange(len(planted)), new)]
+    found = propose_beside(len(rows), planted[new], np.array_split(planted[rows[16:]], 3))
+    pairs, turns, _ = found.renumbered(rows)
+    assert sorted(np.c_[pairs, turns][:16].tolist()) == [[n, 200 + n, n % 8] for n in range(16)]
 
 
 def test_one_picture_finds_its_copy_and_the_turn(planted):

@@ -16,7 +16,8 @@ import numpy as np
 from imgsom.errors import InputError
 from imgsom.library.datasets import tables
 from imgsom.library.datasets.copying import checked_target, deliver, new_file
-from imgsom.library.datasets.repeats import copies_in, linked
+from imgsom.library.datasets.repeats import copies_in
+from imgsom.library.duplicates.components import linked
 from imgsom.library.filters import Filter
 from imgsom.library.maps.mosaic import mosaic_of
 from imgsom.library.maps.photo_map import PhotoMap

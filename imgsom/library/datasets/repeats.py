@@ -9,22 +9,14 @@ import numpy as np
 
 from imgsom.library.datasets.findings import Finding
 from imgsom.library.datasets.members import Member, contents_of
+from imgsom.library.duplicates.components import linked
 from imgsom.library.duplicates.edited import copy_groups
 from imgsom.library.duplicates.scenes import Scenes
-from imgsom.library.duplicates.shots import components
 from imgsom.library.results import SAME_SCENE
 from imgsom.library.storage.context import Context
-from imgsom.library.storage.database import IN_LIST, Ids, id_list
+from imgsom.library.storage.database import IN_LIST, id_list
 
 _IDENTICAL, _COPY, _SCENE = (1.0, "identical to"), (0.8, "a copy of"), (0.5, "the same scene as")
-
-
-def linked(contents: Ids, groups: list[list[int]]) -> Ids:
-    """A number for each of `contents`, which equal ones share, and those of each group."""
-    pairs = [(group[0], other) for group in groups for other in group[1:]]
-    ends = np.concatenate([contents, np.array(pairs, np.int64).ravel()])
-    known, nodes = np.unique(ends, return_inverse=True)
-    return components(len(known), nodes[len(contents) :].reshape(-1, 2))[nodes[: len(contents)]]
 
 
 def copies_in(context: Context) -> list[list[int]]:

@@ -15,8 +15,9 @@ from blake3 import blake3
 from imgsom.errors import InputError
 from imgsom.library.datasets.copying import checked_target, new_file
 from imgsom.library.datasets.members import Member, contents_of, members_of
-from imgsom.library.datasets.repeats import copies_in, linked, shots_in
+from imgsom.library.datasets.repeats import copies_in, shots_in
 from imgsom.library.datasets.tables import write_csv
+from imgsom.library.duplicates.components import linked
 from imgsom.library.duplicates.scenes import Scenes
 from imgsom.library.filters import Filter, flag_named
 from imgsom.library.maps.publish import no_photos

@@ -1,142 +1,154 @@
-"""Running `imgsom.copies` on a library's stored pictures, and keeping what it finds."""
+"""Running `imgsom.copies` on a library's stored pictures, and keeping the groups that it finds.
 
-import json
-import struct
+A later search looks only at what has come or gone since, and at the groups that this touches.
+"""
+
+import io
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache, partial
-from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
+from typing import Any
 
 import numpy as np
-from blake3 import blake3
+from numpy.typing import NDArray
 
 from imgsom import copies
-from imgsom.errors import LibraryError
-from imgsom.images import unpack
+from imgsom.library.duplicates.comparing import Hints, known_copies, known_turns, verdicts_on
+from imgsom.library.duplicates.components import linked
 from imgsom.library.storage.context import Context
-from imgsom.library.storage.database import Ids, runs
-from imgsom.library.storage.kinds import COMPARISONS, KEYPOINTS, PAIR_BASE, PICTURES
+from imgsom.library.storage.database import NO_IDS, Ids, distinct, id_list, runs
+from imgsom.library.storage.kinds import COMPARISONS, KEYPOINTS, PAIR_BASE
 from imgsom.library.storage.schema import MISSING
-from imgsom.library.workers.pool import Lost, run_batches
 from imgsom.som.threads import single_blas_thread
 
-Answer = TypeVar("Answer")
+Groups = list[dict[int, copies.Traits]]
+"""Of contents that show the same picture, each led by its likely original."""
 
-_LOCATED_AT_ONCE, _VERIFIED_AT_ONCE = 64, 16
-_COMMIT_EVERY = 4096
-# A worker takes about as long to start as this many comparisons.
-_WORTH_A_WORKER = 200
 _GROUPS = 0
-"""Among the comparisons, the key of the groups, led by `_AMONG`."""
-_AMONG = struct.Struct("<32sq")
-"""The hash and the number of the contents that they were found among."""
-_NO_COPIES = b"\0"
-_VERDICT = struct.Struct("<8f3H")
-"""A stored comparison is `_NO_COPIES`, or the placement, the shares and the three `Edit`s."""
-
-# Questions are sorted, so those about one picture come in a row.
-_unpack_again = lru_cache(1)(unpack)
+"""Among the comparisons, the key of the groups and of the contents that they were found among."""
+_NPZ = b"PK\3\4"
+_READ_AT_ONCE = 4096
+# Beyond either, sorting all the descriptors again is quicker, or takes less memory.
+_MOST_NEW, _MOST_NEW_SHARE = 12_000, 0.25
 
 
-class _Hints(NamedTuple):
-    turn: int
-    facts: copies.FileFacts
-
-
-class _Likely(NamedTuple):
-    """A pair whose pixels must decide."""
-
-    key: int
-    keypoints: copies.Keypoints
-    guesses: list[copies.Placement]
-    facts: copies.FileFacts
-
-
-def copy_groups(context: Context) -> list[dict[int, copies.Traits]]:
-    """Groups of contents that show the same picture, each led by its likely original."""
-    store = context.derived.store(COMPARISONS)
+def copy_groups(context: Context) -> Groups:
     with context.turn("copies"):
-        live, [stored] = context.catalogue.live_contents(), store.get([_GROUPS])
-        among, count = _AMONG.unpack_from(stored) if stored else (b"", 0)
-        # Ids only rise, so if photos were only added, those of the last search come first.
-        searched = live[:count] if blake3(live[:count].tobytes()).digest() == among else live[:0]
-        if stored is None or not len(searched) == len(live) == count:
+        live, (searched, groups) = context.catalogue.live_contents(), _kept(context)
+        if not np.array_equal(live, searched):
             with single_blas_thread():
-                groups, is_whole = _search(context, searched)
-            header = _AMONG.pack(blake3(live.tobytes()).digest(), len(live))
-            stored = header + json.dumps(groups).encode()
+                groups, is_whole = _search(context, searched, groups)
             if is_whole:
-                context.derived.keep(COMPARISONS, {_GROUPS: stored})
-    return [
-        {int(id): copies.Traits(copies.Edit(edits), turn) for id, (edits, turn) in one.items()}
-        for one in json.loads(stored[_AMONG.size :])
-    ]
+                keep_groups(context, live, groups)
+    return groups
 
 
-def _search(context: Context, searched: Ids) -> tuple[list[dict[int, copies.Traits]], bool]:
+def keep_groups(context: Context, searched: Ids, groups: Groups) -> None:
+    members = [(number, id, *group[id]) for number, group in enumerate(groups) for id in group]
+    np.savez(
+        written := io.BytesIO(),
+        searched=np.packbits(np.bincount(searched).astype(bool)),
+        members=np.array(members, np.int64),
+    )
+    context.derived.keep(COMPARISONS, {_GROUPS: written.getvalue()})
+
+
+def _kept(context: Context) -> tuple[Ids, Groups]:
+    [stored] = context.derived.store(COMPARISONS).get([_GROUPS])
+    if stored is None or not stored.startswith(_NPZ):
+        return NO_IDS, []
+    arrays = np.load(io.BytesIO(stored))
+    groups: dict[int, dict[int, copies.Traits]] = defaultdict(dict)
+    for number, id, edits, turn in arrays["members"].tolist():
+        groups[number][id] = copies.Traits(copies.Edit(edits), turn)
+    return np.flatnonzero(np.unpackbits(arrays["searched"])), list(groups.values())
+
+
+def _search(context: Context, searched: Ids, earlier: Groups) -> tuple[Groups, bool]:
     """The groups, and whether every picture could take part."""
     # Likely originals first. A RAW file is the companion of its JPEG, so it is nobody's copy.
     # Nor is an animation or a document, of which only the first frame is known.
-    rows = context.catalogue.database.rows(
-        f"SELECT content, format, width, height, {', '.join(copies.Shot._fields)} FROM files"
-        " JOIN contents ON content = contents.id"
+    contents = context.catalogue.database.ids_in_order(
+        "SELECT content AS id FROM files JOIN contents ON content = contents.id"
         f" WHERE state < {MISSING} AND format != 'RAW' AND frames = 1 GROUP BY content"
         " ORDER BY truncated, width * height DESC, taken IS NULL, min(mtime), hash"
     )
-    ids = [content for content, *_ in rows]
-    contents, shots = np.array(ids, np.int64), [copies.Shot(*row[4:]) for row in rows]
     lost = context.derived.ensure(KEYPOINTS, contents)
+    gone = set(np.setdiff1d(searched, contents).tolist())
+    # Copies were compared with their original, and without it have yet to meet each other.
+    remains = (group.keys() - gone for group in earlier if not gone.isdisjoint(group))
+    orphans = [id for left in remains if len(left) > 1 for id in left]
+    is_new = ~np.isin(contents, searched) | np.isin(contents, orphans)
+    candidates, untouched = _propose(context, contents, is_new), []
+    if not is_new.all():
+        changed = np.array([*contents[is_new], *contents[candidates.pairs].ravel(), *gone], int)
+        known, touched = _known_around(context, contents, changed)
+        candidates = copies.Candidates(*map(np.concatenate, zip(known, candidates, strict=True)))
+        untouched = [group for group in earlier if touched.isdisjoint(group)]
+    return untouched + _grouped(context, contents, candidates), not len(lost)
+
+
+def _propose(context: Context, contents: Ids, is_new: NDArray[np.bool_]) -> copies.Candidates:
+    """The likely pairs that have a new picture, as rows of `contents`."""
+
+    # What was pruned meanwhile reads as a black picture, which matches nothing.
+    def read(some: Ids) -> Iterator[copies.Keypoints]:
+        return map(context.derived.keypoints, runs(some, _READ_AT_ONCE))
+
+    new, old, count = np.flatnonzero(is_new), np.flatnonzero(~is_new), len(contents)
+    if not len(new):
+        return copies.Candidates(NO_IDS.reshape(0, 2), NO_IDS, np.zeros(0, bool))
+    with context.pools.executor() as pool, ThreadPoolExecutor(pool.size) as threads:
+        mapper = partial(_watched_map, context, threads)
+        if len(new) <= min(_MOST_NEW, _MOST_NEW_SHARE * count):
+            old = old[np.argsort(contents[old])]  # as they lie on disk
+            few = context.derived.keypoints(contents[new])
+            found = copies.propose_beside(count, few, read(contents[old]), mapper)
+            return found.renumbered(np.concatenate([new, old]))
+        found = copies.propose(count, partial(read, contents), mapper)
+    return copies.Candidates(*(column[is_new[found.pairs].any(axis=1)] for column in found))
+
+
+def _known_around(
+    context: Context, contents: Ids, changed: Ids
+) -> tuple[copies.Candidates, set[int]]:
+    """The known pairs of copies that lead to a `changed` content, and all that they hold."""
+    pairs = known_copies(context)
+    numbers = linked(np.concatenate([pairs[:, 0], changed]), pairs.tolist())
+    pairs = pairs[np.isin(numbers[: len(pairs)], numbers[len(pairs) :])]
+    touched = {*pairs.ravel().tolist(), *changed.tolist()}
+    pairs = pairs[np.isin(pairs, contents).all(axis=1)]
+    rows = np.zeros(contents.max() + 1, np.int64)
+    rows[contents] = np.arange(len(contents))
+    known = copies.Candidates(pairs, known_turns(context, pairs), np.zeros(len(pairs), bool))
+    return known.renumbered(rows), touched
+
+
+def _grouped(context: Context, contents: Ids, candidates: copies.Candidates) -> Groups:
+    involved = distinct(candidates.pairs.ravel())
+    ids = contents[involved].tolist()
+    rows = context.catalogue.database.rows(
+        f"SELECT format, width, height, {', '.join(copies.Shot._fields)}"
+        " FROM json_each(?) LEFT JOIN contents ON contents.id = value",
+        [id_list(ids)],
+    )
+    shots = [copies.Shot(*row[3:]) for row in rows]
 
     def facts(*pair: int) -> copies.FileFacts:
         cut = [side for side, row in enumerate(pair) if shots[row].truncated]
-        formats = {rows[row][1] for row in pair}
+        formats = {rows[row][0] for row in pair}
         is_crude = len(formats) > 1 and not formats.isdisjoint(("HEIF", "GIF"))
-        have_one_grid = rows[pair[0]][1:4] == rows[pair[1]][1:4]
+        have_one_grid = rows[pair[0]][:3] == rows[pair[1]][:3]
         return copies.FileFacts(cut[0] if len(cut) == 1 else None, is_crude, have_one_grid)
 
     def judge(questions: list[copies.Question]) -> list[copies.Verdict | None]:
-        hints = {ids[a] * PAIR_BASE + ids[b]: _Hints(turn, facts(a, b)) for a, b, turn in questions}
-        return _verdicts(context, hints)
+        hints = {ids[a] * PAIR_BASE + ids[b]: Hints(turn, facts(a, b)) for a, b, turn in questions}
+        return verdicts_on(context, hints)
 
-    candidates = _still_open(context, _propose(context, contents), contents, searched)
-    groups = copies.find_groups(candidates, judge, shots)
-    return [{ids[row]: traits for row, traits in one.items()} for one in groups], not len(lost)
-
-
-def _propose(context: Context, contents: Ids) -> copies.Candidates:
-    # What was pruned meanwhile reads as a black picture, which matches nothing.
-    def read() -> Iterator[copies.Keypoints]:
-        return map(context.derived.keypoints, runs(contents, _COMMIT_EVERY))
-
-    with context.pools.executor() as pool, ThreadPoolExecutor(pool.size) as threads:
-        return copies.propose(len(contents), read, partial(_watched_map, context, threads))
-
-
-def _still_open(
-    context: Context, candidates: copies.Candidates, contents: Ids, searched: Ids
-) -> copies.Candidates:
-    """The pairs with a new picture, after those that an earlier search found to be copies."""
-    is_new = ~np.isin(contents, searched)[candidates.pairs].all(axis=1)
-    if is_new.all():
-        return candidates
-    store, by_id = context.derived.store(COMPARISONS), np.argsort(contents)
-    keys = store.keys()
-    keys = keys[np.isin(_contents(keys), contents).reshape(-1, 2).all(axis=1)]
-    pairs = by_id[contents.searchsorted(_contents(keys), sorter=by_id)].reshape(-1, 2)
-    found = [
-        (
-            *sorted(pair),
-            int(copies.turn_of((verdict if pair[0] < pair[1] else verdict.swapped()).placement)),
-        )
-        for pair, stored in zip(pairs.tolist(), store.get(keys), strict=True)
-        if pair[0] != pair[1] and (verdict := _unpacked(stored))
-    ]
-    known = np.array(found, np.int64).reshape(-1, 3)
-    earlier = known[:, :2], known[:, 2], np.zeros(len(known), bool)
-    return copies.Candidates(
-        *(np.concatenate([old, new[is_new]]) for old, new in zip(earlier, candidates, strict=True))
-    )
+    numbered = candidates._replace(pairs=involved.searchsorted(candidates.pairs))
+    groups = copies.find_groups(numbered, judge, shots)
+    return [{ids[row]: traits for row, traits in one.items()} for one in groups]
 
 
 def _watched_map(
@@ -153,97 +165,3 @@ def _watched_map(
     finally:
         for future in futures:
             future.cancel()
-
-
-def _verdicts(context: Context, hints: dict[int, _Hints]) -> list[copies.Verdict | None]:
-    """For the pairs with these keys. A pair with a lost picture is left for another time."""
-    known = dict(zip(hints, context.derived.store(COMPARISONS).get(list(hints)), strict=True))
-    due = np.array([key for key in sorted(known) if not known[key]], np.int64)
-    for done, keys in enumerate(runs(due, _COMMIT_EVERY)):
-        tell = partial(context.progress, "Comparing likely copies", done * _COMMIT_EVERY, len(due))
-        fresh = _compared(context, keys, hints, tell)
-        context.derived.keep(COMPARISONS, fresh)
-        known |= fresh
-    return list(map(_unpacked, known.values()))
-
-
-def _compared(
-    context: Context, keys: Ids, hints: dict[int, _Hints], tell: Callable[[], None]
-) -> dict[int, bytes]:
-    def answers(work: Callable[[Any], Answer], batches: Iterable[list[Any]]) -> Iterator[Answer]:
-        for result in run_comparisons(context, work, batches, len(keys) >= _WORTH_A_WORKER):
-            tell()
-            yield result
-
-    def with_keypoints(run: Ids) -> list[tuple[Ids, copies.Keypoints, list[_Hints]]]:
-        keypoints = context.derived.keypoints(_contents(run)).reshape(-1, 2)
-        return [(run, keypoints, [hints[key] for key in run.tolist()])]
-
-    def with_pictures(start: int) -> list[tuple[_Likely, bytes | None, bytes | None]]:
-        run = likely[start : start + _VERIFIED_AT_ONCE]
-        pictures = context.derived.get(PICTURES, _contents(np.array([one.key for one in run])))
-        return list(zip(run, pictures[::2], pictures[1::2], strict=True))
-
-    located = answers(_locate, map(with_keypoints, runs(keys, _LOCATED_AT_ONCE)))
-    likely = list(chain.from_iterable(located))
-    verified = answers(_verify, map(with_pictures, range(0, len(likely), _VERIFIED_AT_ONCE)))
-    found: dict[int, bytes | None] = dict.fromkeys(keys.tolist(), _NO_COPIES)
-    found.update(zip((one.key for one in likely), verified, strict=True))
-    lacking = context.derived.store(KEYPOINTS).lacking(_contents(keys))
-    is_sound = ~np.isin(_contents(keys), lacking).reshape(-1, 2).any(axis=1)
-    return {key: answer for key in keys[is_sound].tolist() if (answer := found[key])}
-
-
-def run_comparisons(
-    context: Context, work: Callable[[Any], Answer], batches: Iterable[list[Any]], in_workers: bool
-) -> Iterator[Answer]:
-    """`work` of each item, in order."""
-    with context.pools.executor() as pool:
-        results: Iterable[Answer | Lost] = (
-            run_batches(pool, work, batches)
-            if in_workers
-            else map(work, chain.from_iterable(batches))
-        )
-        for result in results:
-            if isinstance(result, Lost):
-                raise LibraryError(f"comparing photos: a worker {result.reason}")
-            yield result
-
-
-def _contents(keys: Ids) -> Ids:
-    """Of each pair in turn."""
-    return np.column_stack(np.divmod(keys, PAIR_BASE)).ravel()
-
-
-def _locate(pairs: tuple[Ids, copies.Keypoints, list[_Hints]]) -> list[_Likely]:
-    keys, keypoints, hints = pairs
-    located = copies.locate(keypoints, np.array([one.turn for one in hints]))
-    likely = map(_Likely, keys.tolist(), keypoints, located, (one.facts for one in hints))
-    return [one for one in likely if one.guesses]
-
-
-def _verify(item: tuple[_Likely, bytes | None, bytes | None]) -> bytes | None:
-    pair, first, second = item
-    if first is None or second is None:
-        return None
-    pictures = _unpack_again(first), unpack(second)
-    return _packed(copies.verify(pictures, pair.keypoints, pair.guesses, pair.facts))
-
-
-def _packed(verdict: copies.Verdict | None) -> bytes:
-    if verdict is None:
-        return _NO_COPIES
-    placement, marks, differences, shares = verdict
-    return _VERDICT.pack(*placement[:2].ravel(), *shares, *marks, differences)
-
-
-def _unpacked(stored: bytes | None) -> copies.Verdict | None:
-    if stored is None or stored == _NO_COPIES:
-        return None
-    *affine, first_share, second_share, first, second, differences = _VERDICT.unpack(stored)
-    return copies.Verdict(
-        np.reshape([*affine, 0, 0, 1], (3, 3)),
-        (copies.Edit(first), copies.Edit(second)),
-        copies.Edit(differences),
-        (first_share, second_share),
-    )

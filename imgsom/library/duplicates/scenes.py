@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from imgsom import copies
 from imgsom.copies.matching import inliers_in_any_grip
 from imgsom.features import Extractor, get_extractor
-from imgsom.library.duplicates.edited import run_comparisons
+from imgsom.library.duplicates.comparing import run_comparisons
+from imgsom.library.duplicates.components import components
 from imgsom.library.duplicates.joining import join, looseness_of
 from imgsom.library.duplicates.links import Looks, Map, find_links
-from imgsom.library.duplicates.shots import components, exposures_of, find_shots
+from imgsom.library.duplicates.shots import exposures_of, find_shots
 from imgsom.library.results import SAME_SCENE
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids, distinct, runs

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from imgsom.library.duplicates.components import components
 from imgsom.library.duplicates.edited import copy_groups
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import IN_LIST, Ids, id_list
@@ -45,16 +46,6 @@ def find_shots(context: Context) -> tuple[Ids, Ids]:
     order = np.lexsort((is_copy, np.isin(contents, raws), labels))
     firsts = order[np.unique(labels[order], return_index=True)[1]]
     return contents, contents[firsts[labels]]
-
-
-def components(count: int, pairs: Ids) -> Ids:
-    """For each of `count` nodes, the number of the group that `pairs` (m, 2) join it to."""
-    # Here, or every command would start an eighth of a second later.
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 
 
 def exposures_of(context: Context, contents: Iterable[int] | Ids) -> Exposures:

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 from imgsom import load_image
 from imgsom.errors import InputError, NotFoundError
 from imgsom.library import Group
-from imgsom.library.duplicates import edited, redundant
+from imgsom.library.duplicates import comparing, edited, redundant
 from tests.copies.scenes import photo
 from tests.systems import CAN_LINK, WINDOWS, allowed, needs_links
 
@@ -71,16 +71,41 @@ def test_frames_of_a_still_scene_are_told_apart_by_their_dates(shelf):
 
 
 def test_a_later_run_compares_only_new_pairs(shelf, monkeypatch):
-    compared, verify = [], edited._verify
-    monkeypatch.setattr(edited, "_verify", lambda item: compared.append(1) or verify(item))
+    compared, verify = [], comparing._verify
+    monkeypatch.setattr(comparing, "_verify", lambda item: compared.append(1) or verify(item))
     shelf.save("a.jpg"), shelf.save("b.jpg", shrink=2)
     assert (len(shelf.index().duplicates()), len(compared)) == (1, 1)
     shelf.save("c.jpg", "rocket"), shelf.save("d.jpg", "rocket", shrink=2)
     assert (len(shelf.index().duplicates()), len(compared)) == (2, 2)
 
 
+def test_a_later_run_finds_what_a_first_run_would_without_sorting_again(shelf, monkeypatch):
+    for name in "astronaut", "chelsea", "coffee", "rocket":
+        shelf.save(f"{name}.jpg", name)
+    small = shelf.save("small.jpg", "coffee", shrink=2)
+    cat = [shelf.path("chelsea.jpg"), shelf.save("cat.jpg", "chelsea", shrink=2)]
+    shelf.index().duplicates()
+    monkeypatch.setattr(edited.copies, "propose", None)
+    monkeypatch.setattr(edited, "_MOST_NEW_SHARE", 0.5)
+
+    def groups():
+        return sorted(group.paths for group in shelf.index().duplicates())
+
+    turned = shelf.path("turned.jpg")
+    Image.open(small).transpose(Image.Transpose.ROTATE_270).reduce(2).save(turned, quality=95)
+    coffee = [shelf.path("coffee.jpg"), small, turned]
+    assert groups() == [cat, coffee]
+    # Without their original, its copies are each other's; and with it back, its own again.
+    away = shutil.move(coffee[0], shelf.root.with_name("away.jpg"))
+    assert groups() == [cat, coffee[1:]]
+    os.remove(cat[1])
+    assert groups() == [coffee[1:]]
+    shutil.move(away, coffee[0])
+    assert groups() == [coffee]
+
+
 def test_workers_give_the_same_groups(shelf, monkeypatch):
-    monkeypatch.setattr(edited, "_WORTH_A_WORKER", 0)
+    monkeypatch.setattr(comparing, "_WORTH_A_WORKER", 0)
     paths = [shelf.save("a.jpg"), shelf.save("b.jpg", shrink=2)]
     assert shelf.index().duplicates() == [Group("copy", paths)]
 

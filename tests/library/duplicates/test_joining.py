@@ -3,7 +3,8 @@ import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from imgsom.library.duplicates import joining, links
-from imgsom.library.duplicates.shots import EXPOSURES, components
+from imgsom.library.duplicates.components import components
+from imgsom.library.duplicates.shots import EXPOSURES
 
 
 def looks_of(vectors, times=np.nan, units=None):
