@@ -63,6 +63,16 @@ class Pools:
         """In a worker if the library was opened `isolated`, so that a crash costs one query."""
         return self.isolated(function, item) if self._isolates_queries else function(item)
 
+    def share_query(
+        self, function: Callable[[Item], Result], items: list[Item]
+    ) -> Iterator[Result | Lost]:
+        """`function` of each item. If `isolated`, in the workers that decode queries."""
+        if not self._isolates_queries:
+            return map(function, items)
+        size = max(1, len(items) // 8)
+        batches = (items[start : start + size] for start in range(0, len(items), size))
+        return run_batches(self._pool("requests", 2), function, batches)
+
     def close(self) -> None:
         for (owner, *_), pool in list(self._pools.items()):
             if owner == os.getpid():
