@@ -82,7 +82,7 @@ SCENES = Kind("scenes", copies.VERSION)
 """For each content, its inliers with lower ids. At key 0, the scenes that were found."""
 FOCUS = Kind("focus", 1)
 """How well a shot of a series came out. Made from the original."""
-QUALITY = Kind("quality", 1, "Judging sharpness and exposure")
+QUALITY = Kind("quality", 2, "Judging sharpness and exposure")
 """What an audit measures of each picture. Made from the original."""
 COMPARISONS = Kind("comparisons", copies.VERSION)
 """Whether two pictures are copies. Keyed by both their ids: see `PAIR_BASE`."""
