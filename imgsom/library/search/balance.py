@@ -23,7 +23,7 @@ _COLOUR_AXES = 32
 _STRUCTURE_AXES = 64
 _AXES_SAMPLE = 600
 _SPARE = 100
-_READ_AT_ONCE = 8000
+_READ_AT_ONCE = 16_000
 _ROWS_AT_ONCE = 1024
 _FACTS = 4 * np.dtype(np.float32).itemsize
 
@@ -33,16 +33,19 @@ class BalancedSpace(MapSpace):
 
     Squared distances are blended linearly in between. The map's cells say little about such
     neighbours, so every picture is scanned: at 8 bits for a shortlist or, with `exact`, in full.
-    Until that table is made, a quick search reads the cells whose typical pictures are nearest.
+    Until that table is made, a quick search reads the cells nearest to `origins`, which are
+    vectors of the map.
     """
 
-    def __init__(self, scope: Scope, structure: float, *, exact: bool = False) -> None:
+    def __init__(
+        self, scope: Scope, structure: float, origins: Sequence[Floats] = (), *, exact: bool = False
+    ) -> None:
         super().__init__(scope, exact=exact)
         lean = 2 * float(structure) - 1
         self._weights = np.array([max(-lean, 0), 1 - abs(lean), max(lean, 0)], np.float32)
         self._sizes = _COLOUR_AXES, self.photo_map.weights.shape[1], _STRUCTURE_AXES
         self._gains = np.sqrt(self._weights).repeat(self._sizes)
-        self._is_quick = scope.is_quick
+        self._origins = origins if scope.is_quick else ()
         if not has_parts(self.extractor):
             raise _no_parts(self.extractor)
 
@@ -71,7 +74,12 @@ class BalancedSpace(MapSpace):
             contents = contents if self.among is None else np.intersect1d(contents, self.among)
         else:
             contents = self.around(vector[None], [count])
-        [distances] = self._distances(contents, vector[None])
+
+        def squares(run: Ids) -> Floats:
+            return squared_distances(self.vectors_of(run), vector)
+
+        parts = map_in_threads(squares, runs(contents, _ROWS_AT_ONCE))
+        distances = np.sqrt(np.concatenate([np.empty(0, np.float32), *parts]))
         order = np.argsort(distances, kind="stable")[: count + _SPARE]
         return Nearest(contents[order], distances[order])
 
@@ -87,29 +95,16 @@ class BalancedSpace(MapSpace):
             products = towards @ columns[used].view(np.int8).astype(np.float32)
             return np.asarray(products * facts[:, 0] + facts[:, 1:] @ self._weights)
 
-        guess = partial(self._likeliest, vectors, sum(counts)) if self._is_quick else None
+        guess = partial(self._likeliest, sum(counts)) if self._origins else None
         contents, self.passed_over = self.table.best(
             squares_less_a_constant, [count + _SPARE for count in counts], self.among, guess
         )
         return contents
 
-    def _likeliest(self, vectors: Floats, count: int, contents: Ids) -> Ids:
-        """Those of `contents` in the cells whose typical pictures are nearest to any vector."""
-        typical = self.photo_map.most_typical()
-        cells = np.flatnonzero(typical >= 0)
-        gaps = np.zeros(len(typical), np.float32)
-        gaps[cells] = self._distances(typical[cells], vectors).min(axis=0)
+    def _likeliest(self, count: int, contents: Ids) -> Ids:
+        weights = self.photo_map.weights
+        gaps = np.min([squared_distances(weights, origin) for origin in self._origins], axis=0)
         return contents[lowest(gaps[self.photo_map.cells_of(contents)], max(count, _READ_AT_ONCE))]
-
-    def _distances(self, contents: Ids, vectors: Floats) -> Floats:
-        """(vectors, contents)."""
-
-        def measure(run: Ids) -> Floats:
-            found = self.vectors_of(run)
-            return np.sqrt([squared_distances(found, vector) for vector in vectors])
-
-        parts = map_in_threads(measure, runs(contents, _ROWS_AT_ONCE))
-        return np.hstack([np.empty((len(vectors), 0), np.float32), *parts])
 
     def _quantised(self, block: Block, rows: slice) -> Bytes:
         """Signed bytes, then as float32 their step and the three parts' squared lengths."""

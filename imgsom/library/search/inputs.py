@@ -1,6 +1,5 @@
 """Reading what a user asks with: colours as typed, a sketch's canvas, a region of a picture."""
 
-import io
 import math
 import os
 import re
@@ -26,7 +25,7 @@ from imgsom.images import (
     read_stream,
     shrink,
 )
-from imgsom.library.search.query import Query, Source, find_photo, plain_source, read_query
+from imgsom.library.search.query import Query, Source, file_of, naming, plain_source, read_query
 from imgsom.library.search.query import Region as Region
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.originals import digest_of, is_on_disk, typed_path
@@ -110,13 +109,14 @@ def read_canvas(context: Context, sketch: Canvas) -> NDArray[np.uint8]:
         if sketch.dtype != np.uint8 or sketch.shape[2:] not in ((3,), (4,)) or not sketch.size:
             raise InputError("a sketch must be a uint8 array of shape (height, width, 3 or 4)")
         return np.pad(sketch, ((0, 0), (0, 0), (0, 4 - sketch.shape[2])), constant_values=255)
-    if not isinstance(sketch, str | os.PathLike):
-        return context.pools.decode_query(decode_canvas, (read_stream(sketch), ""))
-    name = typed_path(sketch)
-    try:
-        return context.pools.decode_query(decode_canvas, (read_file(name), name))
-    except ImageError as error:
-        raise ImageError(f"{name}: {error}") from error
+    with naming(sketch):
+        if isinstance(sketch, str | os.PathLike):
+            file = read_file(name := typed_path(sketch)), name
+        elif hasattr(sketch, "read"):
+            file = read_stream(sketch), ""
+        else:
+            raise InputError(f"a sketch is a path, an open file or an array; not {sketch!r}")
+        return context.pools.decode_query(decode_canvas, file)
 
 
 def read_region(context: Context, source: Source, region: Region) -> Query:
@@ -126,24 +126,24 @@ def read_region(context: Context, source: Source, region: Region) -> Query:
     has few pixels, and would find blurred photos.
     """
     left, top, right, bottom = region = _checked(region)
-    source, data = plain_source(source), None
+    source = plain_source(source)
     if isinstance(source, np.ndarray | Query):
         whole = read_query(context, source)
         picture = source if isinstance(source, np.ndarray) else whole.picture(context)
         return whole.part(region, _cut(picture, region))
-    if isinstance(source, int | np.integer):
-        name = find_photo(context, int(source)).path
-    elif isinstance(source, str | os.PathLike):
-        name = typed_path(source)
-    else:
-        name, data = str(getattr(source, "name", "")), read_stream(source)
-    whole = read_query(context, source if data is None else io.BytesIO(data))
     longest = min(math.ceil(LONGEST_SIDE / min(right - left, bottom - top)), _LARGEST_DECODED)
+    cut = partial(_decode_and_cut, region=region, longest=longest)
+    with naming(source):
+        name, own, content, data = file_of(context, source)
+        if content is None:
+            assert data is not None
+            packed, part = context.pools.decode_query(cut, (data, name))
+            return Query(packed=packed, own=own).part(region, part)
+    whole = Query(content, own=own)
     with suppress(ImageError):
         data = read_file(name) if data is None and is_on_disk(name) else data
-        if data and whole.content in (None, context.catalogue.content_with(digest_of(data))):
-            cut = partial(_decode_and_cut, region=region, longest=longest)
-            return whole.part(region, context.pools.decode_query(cut, (data, name)))
+        if data and content == context.catalogue.content_with(digest_of(data)):
+            return whole.part(region, context.pools.decode_query(cut, (data, name))[1])
     return whole.part(region, _cut(whole.picture(context), region))
 
 
@@ -158,8 +158,12 @@ def _checked(region: Sequence[float]) -> Region:
     )
 
 
-def _decode_and_cut(file: tuple[bytes, str], *, region: Region, longest: int) -> bytes:
-    return _cut(decode(*file, longest=longest).picture, region)
+def _decode_and_cut(
+    file: tuple[bytes, str], *, region: Region, longest: int
+) -> tuple[bytes, bytes]:
+    """The whole picture and the part, each packed."""
+    picture = decode(*file, longest=longest).picture
+    return pack(shrink(picture)), _cut(picture, region)
 
 
 def _cut(picture: Picture, region: Region) -> bytes:

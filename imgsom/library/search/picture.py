@@ -13,7 +13,6 @@ from imgsom.library.search.query import Query
 from imgsom.library.search.ranking import Candidates, Scope
 from imgsom.library.search.sources import find_sources
 from imgsom.library.search.space import MapSpace
-from imgsom.som.threads import single_blas_thread
 
 
 @dataclass(frozen=True)
@@ -37,10 +36,11 @@ class Measure:
         """The space to search, and the best-matching unit of the mean of `centre`."""
         space = MapSpace(scope, exact=self.exact)
         unit = space.cell_of(centre[0]) if len(centre) == 1 else None
+        origins = [space.vector(one) for one in centre]
         if unit is None:
-            unit = scope.photo_map.best_unit(np.mean([space.vector(one) for one in centre], axis=0))
+            unit = scope.photo_map.best_unit(np.mean(origins, axis=0))
         if self.structure is not None:
-            space = BalancedSpace(scope, self.structure, exact=self.exact)
+            space = BalancedSpace(scope, self.structure, origins, exact=self.exact)
         if self.rings is not None:
             around = scope.photo_map.around(unit, self.rings)
             space.among = around if scope.among is None else np.intersect1d(around, scope.among)
@@ -58,7 +58,6 @@ class ByPicture:
 
     def candidates(self, scope: Scope, count: int) -> Candidates:
         space, unit = self.measure.space(scope, [self.query])
-        contents, distances = space.nearest(space.vector(self.query), count)
         # The same bytes come first, even where other pictures have the same vector.
         same = [] if self.query.content is None else [self.query.content]
         apart = [np.zeros(len(same), np.float32)]
@@ -66,6 +65,7 @@ class ByPicture:
             same += sources
             vectors = space.vectors_of(np.array(sources))
             apart.append(np.sqrt(squared_distances(vectors, space.vector(self.query))))
+        contents, distances = space.nearest_to(self.query, count)
         is_other = ~np.isin(contents, same)
         return Candidates(
             np.concatenate([np.array(same, np.int64), contents[is_other]]),
@@ -83,6 +83,4 @@ class ByPicture:
         )
 
     def _sources(self, space: MapSpace) -> list[int]:
-        with single_blas_thread():  # its products are too small to share out
-            sources = find_sources(space, self.query)
-        return [one for one in sources if one != self.query.content]
+        return [one for one in find_sources(space, self.query) if one != self.query.content]

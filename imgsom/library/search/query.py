@@ -2,9 +2,10 @@
 
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import BinaryIO, TypeAlias, cast
+from typing import BinaryIO, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -98,29 +99,55 @@ def plain_source(source: Source) -> str | os.PathLike[str] | int | BinaryIO | Pi
     return source.id if isinstance(source, Photo | Match) else source
 
 
+class File(NamedTuple):
+    """A file that the user points at."""
+
+    name: str
+    own: frozenset[int]
+    content: int | None
+    """Set if the library has its bytes."""
+    data: bytes | None = None
+    """None if the catalogue made reading it needless."""
+
+
 def read_query(context: Context, source: Source) -> Query:
     source = plain_source(source)
     if isinstance(source, Query):
         return source
-    if isinstance(source, int | np.integer):
-        photo = find_photo(context, int(source))
-        return Query(photo.content, own=frozenset([photo.id]))
     if isinstance(source, np.ndarray):
         if source.dtype != np.uint8 or source.shape[2:] != (3,) or not source.size:
             raise InputError("a picture must be a uint8 array of shape (height, width, 3)")
         return Query(packed=pack(shrink(np.ascontiguousarray(source))))
-    if not isinstance(source, str | bytes | os.PathLike):
-        if not hasattr(source, "read"):
-            raise InputError(
-                f"a picture is a path, an id, an open file, an array or an image; not {source!r}"
-            )
-        name = str(getattr(source, "name", ""))
-        return _from_bytes(context, read_stream(source), name, frozenset())
-    name = typed_path(os.fsdecode(source))
+    with naming(source):
+        name, own, content, data = file_of(context, source)
+        if content is not None:
+            return Query(content, own=own)
+        assert data is not None
+        return Query(packed=context.pools.decode_query(render, (data, name)), own=own)
+
+
+def file_of(context: Context, source: str | os.PathLike[str] | int | BinaryIO) -> File:
+    if isinstance(source, int | np.integer):
+        photo = find_photo(context, int(source))
+        return File(photo.path, frozenset([photo.id]), photo.content)
+    if isinstance(source, str | bytes | os.PathLike):
+        return _from_path(context, typed_path(os.fsdecode(source)))
+    if not hasattr(source, "read"):
+        raise InputError(
+            f"a picture is a path, an id, an open file, an array or an image; not {source!r}"
+        )
+    return _from_bytes(context, read_stream(source), str(getattr(source, "name", "")), frozenset())
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Say which file could not be read, if `source` is a path."""
     try:
-        return _from_path(context, name)
+        yield
     except ImageError as error:
-        raise ImageError(f"{name}: {error}") from error
+        if not isinstance(source, str | bytes | os.PathLike):
+            raise
+        raise ImageError(f"{typed_path(os.fsdecode(source))}: {error}") from error
 
 
 def ids_of(context: Context, named: Named | Iterable[Named]) -> list[int]:
@@ -162,7 +189,7 @@ def _file_named(context: Context, name: str) -> tuple[int, int, Stamp] | None:
     return None
 
 
-def _from_path(context: Context, name: str) -> Query:
+def _from_path(context: Context, name: str) -> File:
     if (found := _file_named(context, name)) is None:
         return _from_bytes(context, read_file(name), name, frozenset())
     id, content, stamp = found
@@ -173,11 +200,10 @@ def _from_path(context: Context, name: str) -> Query:
         has_changed = False  # its drive is unplugged, and the stored picture serves
     if has_changed:
         return _from_bytes(context, read_file(name), name, frozenset([id]))
-    return Query(content, own=frozenset([id]))
+    return File(name, frozenset([id]), content)
 
 
-def _from_bytes(context: Context, data: bytes, name: str, own: frozenset[int]) -> Query:
+def _from_bytes(context: Context, data: bytes, name: str, own: frozenset[int]) -> File:
     content = context.catalogue.content_with(digest_of(data))
-    if content is not None and context.catalogue.photos_showing([content]):
-        return Query(content, own=own)
-    return Query(packed=context.pools.decode_query(render, (data, name)), own=own)
+    is_shown = content is not None and context.catalogue.photos_showing([content])
+    return File(name, own, content if is_shown else None, data)

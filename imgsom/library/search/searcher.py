@@ -21,6 +21,7 @@ from imgsom.library.search.ranking import Ask, Scope, check_k, rank
 from imgsom.library.search.words import ByWords, checked_words, word_extractor
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.extractors import Chosen
+from imgsom.som.threads import single_blas_thread
 
 Marks = Source | Iterable[Source]
 Answer = tuple[list[Match], Described]
@@ -49,7 +50,9 @@ class Searcher:
         check_k(k)
         if (scope := self.scope(extractor)) is None:
             return [], Described(0, 0, 0)
-        return rank(replace(scope, is_quick=quick), ask, k, where)
+        # A search's products are small. Shared out, they take many times as long on a busy machine.
+        with single_blas_thread():
+            return rank(replace(scope, is_quick=quick), ask, k, where)
 
     def query(self, source: Source, region: Region | None) -> Query:
         if region is None:

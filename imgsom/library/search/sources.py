@@ -1,5 +1,7 @@
 """Where is this from? The extractor proposes, keypoints align, and pixels decide."""
 
+from functools import partial
+
 import numpy as np
 
 from imgsom import copies
@@ -48,11 +50,12 @@ def _verified(
     # An interface or a margin would lead the extractor to other screenshots.
     if (photo := picture[top:bottom, left:right]).shape != picture.shape:
         query = Query(packed=pack(np.ascontiguousarray(photo)))
-    waiting = space.nearest(space.vector(query), _SHORTLIST).contents
+    nearest = space.nearest_to(query, _SHORTLIST).contents
+    lacking = nearest[np.isin(nearest, derived.store(KEYPOINTS).lacking(nearest))]
     found: dict[int, copies.Verdict] = {}
     for most in stages:
-        lacking = np.flatnonzero(np.isin(waiting, derived.store(KEYPOINTS).lacking(waiting)))
-        now, waiting = np.delete(waiting, lacking[most:]), waiting[lacking[most:]]
+        now = nearest[~np.isin(nearest, lacking[most:])]
+        nearest = lacking = lacking[most:]
         if not len(now) or (found := _compared(space, picture, keypoints, now, smallest)):
             break
     return dict(sorted(found.items(), key=lambda item: _distance_from_the_camera(item[1])))
@@ -66,15 +69,22 @@ def _compared(
     rows, turns = (one[:_MOST_LOCATED] for one in copies.propose_for(keypoints, stored))
     pairs = np.column_stack([stored[rows], np.repeat(keypoints, len(rows))])
     located = zip(rows, pairs, copies.locate(pairs, turns, smallest), strict=True)
-    found = {}
-    likeliest = [one for one in located if one[2]][:_MOST_COMPARED]
-    for row, pair, guesses in sorted(likeliest, key=lambda one: one[0]):
-        [packed] = space.context.derived.get(PICTURES, contents[[row]])
-        if packed and (
-            verdict := copies.verify((unpack(packed), picture), pair, guesses, smallest=smallest)
-        ):
-            found[int(contents[row])] = verdict
-    return found
+    likeliest = sorted([one for one in located if one[2]][:_MOST_COMPARED], key=lambda one: one[0])
+    chosen = contents[[row for row, *_ in likeliest]]
+    pictures = space.context.derived.get(PICTURES, chosen)
+    trials = [(packed, *one[1:]) for packed, one in zip(pictures, likeliest, strict=True)]
+    verdicts = space.context.pools.share_query(partial(_verdict, picture, smallest), trials)
+    found = zip(chosen.tolist(), verdicts, strict=True)
+    return {content: one for content, one in found if isinstance(one, copies.Verdict)}
+
+
+def _verdict(
+    picture: Picture, smallest: float, trial: tuple[bytes | None, copies.Keypoints, list[Placement]]
+) -> copies.Verdict | None:
+    packed, pair, guesses = trial
+    if packed is None:
+        return None
+    return copies.verify((unpack(packed), picture), pair, guesses, smallest=smallest)
 
 
 def _distance_from_the_camera(verdict: copies.Verdict) -> tuple[int, bool]:

@@ -23,11 +23,18 @@ class MapSpace:
         self.passed_over = 0
         """Pictures that the last look-up left out on a guess."""
         self._vectors: dict[Query, Floats] = {}
+        self._found: dict[Query, tuple[int, Nearest]] = {}
 
     def vector(self, query: Query) -> Floats:
         if query not in self._vectors:
             self._vectors[query] = query.vector(self.context, self.extractor, self.photo_map)
         return self._vectors[query]
+
+    def nearest_to(self, query: Query, count: int) -> Nearest:
+        """`nearest`, which is not looked up again for the same query and no larger a count."""
+        if self._found.get(query, (0,))[0] < count:
+            self._found[query] = count, self.nearest(self.vector(query), count)
+        return self._found[query][1]
 
     def cell_of(self, query: Query) -> int | None:
         """None unless its very bytes are on the map."""

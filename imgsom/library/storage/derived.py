@@ -195,6 +195,8 @@ class Derived:
             results = chain.from_iterable(map(kind.make_batch, pictures))
         elif kind.make and len(contents) >= _WORTH_A_WORKER:
             results = run_batches(executor, kind.make, pictures)
+        elif kind.make and kind == KEYPOINTS:
+            results = self._pools.share_query(kind.make, list(chain.from_iterable(pictures)))
         else:
             assert kind.make
             results = map(kind.make, chain.from_iterable(pictures))
