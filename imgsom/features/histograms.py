@@ -37,5 +37,5 @@ def soft_bins(values: np.ndarray, centres: np.ndarray) -> Floats:
 
 def unit_length(vectors: np.ndarray) -> Floats:
     """Each row scaled to length 1; a row of zeros stays as it is."""
-    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
     return np.asarray(vectors / np.maximum(lengths, 1e-12), dtype=np.float32)

@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.linalg import expm
+from scipy.ndimage import correlate
 from skimage.color import lab2rgb
 
 from imgsom.features.fusion import colour, covariance, texture
-from imgsom.features.fusion.planes import centre_weights, planes_of, positions
+from imgsom.features.fusion.derivatives import Stencil
+from imgsom.features.fusion.planes import centre_weights, planes_of
 from tests.features.pictures import PHOTOS, drawn, photo, views
 
 
@@ -12,11 +16,29 @@ def planes(name):
     return planes_of(next(views(name, 1)))
 
 
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(*[st.integers(2, 9)] * 2, *[st.integers(1, 2)] * 2)
+def test_derivatives_are_scipys(rows, columns, down, across):
+    size = rows * down, columns * across
+    image = np.random.default_rng(size).random(size, np.float32)
+    stencil = Stencil(image, steps=(down, across))
+    same, first, second = [0, 1, 0], [-1, 0, 1], [1, -2, 1]
+    xx, yy = np.outer(same, second), np.outer(second, same)
+    kernels = (
+        np.outer(same, first),
+        np.outer(first, same),
+        xx + yy,
+        xx - yy,
+        np.outer(first, first) / 2,
+    )
+    for flat, kernel in zip((*stencil.gradient(), *stencil.curvature()), kernels, strict=True):
+        expected = correlate(image, kernel, mode="mirror")[::down, ::across]
+        np.testing.assert_allclose(stencil.image(flat), expected, atol=1e-5)
+
+
 def test_the_covariance_is_the_logarithm_of_numpys_covariance():
     of = planes("coffee")
-    at = positions(of.shape)
-    measured = [*covariance._colour(of), *covariance._structure(of)]
-    cells = np.array([*(1.5 * at), *(3 * abs(at)), *map(np.ravel, measured)])
+    cells = covariance._measurements(of) * covariance._SCALES[:, None]
     plain = np.cov(cells, aweights=centre_weights(of.shape, 0.5), ddof=0)
     lower = np.zeros_like(plain)
     lower[np.tril_indices(len(plain))] = covariance.covariance(of)
@@ -41,7 +63,7 @@ def test_patterns_match_a_loop_over_pixels():
     grey = of.grey.tolist()
     ring = [(-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1)]
     counts = np.zeros(texture.PATTERNS_SIZE)
-    for y in range(1, len(grey) - 1):
+    for y in range(2, len(grey) - 1, 2):
         for x in range(1, len(grey[0]) - 1):
             centre, around = grey[y][x], [grey[y + dy][x + dx] for dy, dx in ring]
             code = sum((value > centre) << bit for bit, value in enumerate(around))

@@ -42,17 +42,20 @@ SIZE = 3 * len(_TONES) * _TINTS.shape[1]
 def colours(planes: Planes) -> Floats:
     """The colours of calm areas, of busy areas, and how far each colour forms patches."""
     lightness, a, b = planes.lab.reshape(3, -1).astype(np.intp)
-    tones = _TONES.take(lightness, axis=1)
     tints = _TINTS.take(_TINT_ROWS.take(a * 256 + b), axis=0)
+    change = (planes.slopes[1] + 0.6 * planes.chroma_slopes.sum(axis=0)).ravel()
+    busy = ((change - _CALM) / (_BUSY - _CALM)).clip(0, 1)
 
-    change = (planes.slopes[1] + planes.chroma_slopes.sum(axis=0)).ravel()
-    busy = np.clip((change - _CALM) / (_BUSY - _CALM), 0, 1)
-    central = tones * centre_weights(planes.shape, _CENTRE_SPREAD)
-    amounts = np.concatenate([central * (1 - busy), central * busy]) @ tints
+    weighted = np.empty((3, len(_TONES), len(tints)), np.float32)
+    in_calm, in_busy, tones = weighted
+    tones[:] = _TONES.take(lightness, axis=1)
+    np.multiply(tones, centre_weights(planes.shape, _CENTRE_SPREAD), out=in_calm)
+    np.multiply(in_calm, busy, out=in_busy)
+    in_calm -= in_busy
+    sums = (weighted.reshape(-1, len(tints)) @ tints).reshape(3, -1)
 
-    # An auto-correlogram: the chance that the next cell, rightwards or down, has the same colour.
+    # An auto-correlogram: the chance that the next cell to the right has the same colour.
     # The end of a row pairs with the start of the next; those few are not worth a mask.
-    steps = (1, planes.shape[1])
-    pairs = sum((tones[:, s:] * tones[:, :-s]) @ (tints[s:] * tints[:-s]) for s in steps)
-    patches = np.sqrt(pairs / (tones @ tints + _FEW_CELLS))
-    return np.concatenate([unit_length(amounts.ravel() ** _POWER), unit_length(patches.ravel())])
+    pairs = (tones[:, 1:] * tones[:, :-1]) @ (tints[1:] * tints[:-1])
+    patches = np.sqrt(pairs.ravel() / (sums[2] + _FEW_CELLS))
+    return np.concatenate([unit_length(sums[:2].ravel() ** _POWER), unit_length(patches)])

@@ -4,17 +4,13 @@ The matrix logarithm makes Euclidean distance between covariances meaningful. Me
 scaled to vary about equally in photos.
 """
 
+from functools import cache
+
 import numpy as np
 
 from imgsom.features.base import Floats
-from imgsom.features.fusion.planes import (
-    Planes,
-    centre_weights,
-    curvature,
-    length,
-    pool,
-    positions,
-)
+from imgsom.features.fusion.derivatives import length
+from imgsom.features.fusion.planes import Planes, Shape, Surface, centre_weights, positions
 
 # Variation below this is noise; it also keeps the logarithm finite for flat or grey pictures.
 _NOISE = 0.02
@@ -27,42 +23,65 @@ SIZE = len(_ROWS)
 STRUCTURE = (_KINDS[_ROWS] == "structure") & (_KINDS[_COLUMNS] != "colour")
 
 
+# Applied to the covariance, which is cheaper than scaling every cell.
+_SCALES = np.concatenate(
+    [
+        [1.5, 1.5, 3, 3],  # y, x and their sizes
+        [1 / 40, 0.5, 0.5, 1.15, 1.15],  # L, a, b, and the slopes of a and b
+        np.ones(10),  # edges
+        np.sqrt([4.5, 20, 2.25, 2, 9, 1]),  # lines, saddles and light spots, at two levels
+        [4, 4, 2],  # agreement at two levels, and lighter below
+    ]
+)
+_PAIR_SCALES = np.outer(_SCALES, _SCALES)
+
+
 def covariance(planes: Planes) -> Floats:
     """The lower triangle of the logarithm of the centre-weighted covariance."""
+    cells = _measurements(planes)
     weights = centre_weights(planes.shape, _CENTRE_SPREAD)
-    at = positions(planes.shape)
-    measured = np.array([*_colour(planes), *_structure(planes)]).reshape(-1, len(weights))
-    cells = np.concatenate([1.5 * at, 3 * np.abs(at), measured])
     cells -= (cells @ weights)[:, None]
     cells *= np.sqrt(weights)
-    variances, axes = np.linalg.eigh(cells @ cells.T)
+    variances, axes = np.linalg.eigh(cells @ cells.T * _PAIR_SCALES)
     logarithm = (axes * np.log1p(np.maximum(variances, 0) / _NOISE)) @ axes.T
     return np.asarray(logarithm[_ROWS, _COLUMNS], dtype=np.float32)
 
 
-def _colour(planes: Planes) -> list[np.ndarray]:
-    lightness, a, b = planes.lab - np.float32(128)
+def _measurements(planes: Planes) -> Floats:
+    """(measurements, cells), in the order of `_SCALES`."""
+    edges, slopes, directions = planes.edges, planes.slopes, planes.directions[::2]
+    lab = planes.lab - np.float32(128)
     # The root of chroma, so that one vivid patch does not drown the tints.
-    gain = 0.5 / np.sqrt(length(a, b) + 2)
-    return [lightness / 40, a * gain, b * gain, *(1.5 * np.sqrt(planes.chroma_slopes))]
-
-
-def _structure(planes: Planes) -> list[np.ndarray]:
-    edges, slopes = planes.edges, planes.slopes
-    energies = [*edges[0], *edges[1, :2], *edges[2]]
-    for level in planes.levels[:2]:
-        curves = curvature(level.smooth)
-        bend, size = length(curves.bend_x, curves.bend_y), np.abs(curves.laplacian)
-        lines, saddles, light_spots = bend, np.maximum(bend - size, 0), size - curves.laplacian
-        energies += [
-            2 * pool(lines, planes.shape),
-            9 * pool(saddles, planes.shape),
-            pool(light_spots, planes.shape),
+    lab[1:] /= np.sqrt(length(lab[1], lab[2]) + 2)
+    energies = np.concatenate(
+        [
+            planes.chroma_slopes,
+            edges[0],
+            edges[1, :2],
+            edges[2],
+            *(_curves(surface, planes.shape) for surface in planes.surfaces[:2]),
         ]
+    )
     # Near 1 where the edges around a cell all run one way.
-    agreement = [
-        length(edges[i, 0] - edges[i, 1], edges[i, 2] - edges[i, 3]) / (slopes[i] + 2)
-        for i in (0, 2)
-    ]
-    lighter_below = pool(planes.levels[2].dy, planes.shape) / (slopes[2] + 4)
-    return [*np.sqrt(energies), 4 * agreement[0], 4 * agreement[1], 2 * lighter_below]
+    agreement = length(directions[:, 0], directions[:, 1]) / (slopes[::2] + 2)
+    lighter_below = planes.downward / (slopes[2:] + 4)
+    measured = _places(planes.shape), lab, np.sqrt(energies, out=energies), agreement, lighter_below
+    return np.concatenate(measured).reshape(len(_KINDS), -1)
+
+
+def _curves(surface: Surface, shape: Shape) -> Floats:
+    """The strength of lines, of saddles and of light spots around each cell."""
+    stencil, (laplacian, bend_x, bend_y) = surface
+    lines, size = length(bend_x, bend_y), np.abs(laplacian)
+    saddles = np.maximum(lines, size)
+    saddles -= size
+    pooled = np.empty((3, *shape), np.float32)
+    for strength, out in zip((lines, saddles, size - laplacian), pooled, strict=True):
+        stencil.pool(strength, out)
+    return pooled
+
+
+@cache
+def _places(shape: Shape) -> Floats:
+    at = positions(shape)
+    return np.concatenate([at, np.abs(at)]).reshape(4, *shape)

@@ -1,105 +1,81 @@
 """The working images that every block of the descriptor reads, computed once for a picture."""
 
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from imgsom.features.base import Floats, Picture
+from imgsom.features.fusion.derivatives import Curvature, Stencil, blur, halve, length
 from imgsom.features.resizing import resized
 
 #: Blocks pool over a grid of about CELLS x CELLS cells; the finest level has 4 x 4 pixels a cell.
 CELLS = 48
 _MOST_ELONGATED = 2.0
-_TINY = 1e-3
+_TINY = 1e-6
 
 Shape = tuple[int, int]
 
 
-@dataclass(frozen=True)
-class Curvature:
-    """Second derivatives of a grey image, in a form that separates what turns with it."""
+class Surface(NamedTuple):
+    """A smoothed grey image, and how it curves."""
 
-    #: Negative on light spots and lines, positive on dark ones.
-    laplacian: np.ndarray
-    #: The rest of the Hessian, (xx - yy, 2xy): it turns twice as fast as the image.
-    bend_x: np.ndarray
-    bend_y: np.ndarray
+    stencil: Stencil
+    curvature: Curvature
 
 
-@dataclass(frozen=True)
-class Level:
-    """The grey image at one scale, lightly smoothed, and its gradient before smoothing."""
+class Planes(NamedTuple):
+    """The grey image has three levels, finest first, of 4, 2 and 1 pixels along a cell's side."""
 
-    smooth: np.ndarray
-    dx: np.ndarray
-    dy: np.ndarray
-    slope: np.ndarray
-
-
-@dataclass(frozen=True)
-class Planes:
     #: Rows and columns of cells.
     shape: Shape
     #: uint8, at the finest level.
     grey: np.ndarray
-    #: Finest first, with 4, 2 and 1 pixels along each side of a cell.
-    levels: tuple[Level, ...]
+    #: Of each level. The finest is smooth enough to be sampled at every second pixel.
+    surfaces: tuple[Surface, ...]
     #: Each level's slope, pooled: (3, rows, columns).
-    slopes: np.ndarray
+    slopes: Floats
+    #: Each level's slope times the cosine and the sine of twice its angle: (3, 2, rows, columns).
+    directions: Floats
     #: Each level's upright, level, rising and falling edges, pooled: (3, 4, rows, columns).
-    edges: np.ndarray
+    edges: Floats
+    #: How much lighter it is below each cell than above.
+    downward: Floats
     #: L, a and b of each cell, uint8 (3, rows, columns), with a and b around 128.
     lab: np.ndarray
-    #: How fast a and b change in each cell: (2, rows, columns).
-    chroma_slopes: np.ndarray
+    #: How fast a and b change at each cell: (2, rows, columns).
+    chroma_slopes: Floats
 
 
 def planes_of(picture: Picture) -> Planes:
     rows, columns = shape = _grid_shape(picture)
-    fine = resized(picture, (4 * rows, 4 * columns))
-    grey = cv2.cvtColor(fine, cv2.COLOR_RGB2GRAY)
-    first = grey.astype(np.float32)
-    second = _halve(first)
-    levels = tuple(_level(image) for image in (first, second, _halve(second)))
-    lab = cv2.split(cv2.cvtColor(_halve(fine), cv2.COLOR_RGB2Lab))
-    return Planes(
-        shape=shape,
-        grey=grey,
-        levels=levels,
-        slopes=np.array([pool(level.slope, shape) for level in levels]),
-        edges=np.array([_edges(level, shape) for level in levels]),
-        lab=np.array([_halve(plane) for plane in lab]),
-        chroma_slopes=np.array([pool(length(*gradient(plane)), shape) for plane in lab[1:]]),
+    grey = resized(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), (4 * rows, 4 * columns))
+    fine = grey.astype(np.float32)
+    middle = halve(fine)
+    coarse = halve(middle)
+
+    pooled = np.empty((3, 5, *shape), np.float32)
+    for image, out in zip((fine, middle, coarse), pooled, strict=True):
+        stencil = Stencil(image)
+        _pool_edges(stencil, out)
+    downward = stencil.pool(stencil.gradient()[1], np.empty(shape, np.float32))
+    signed, sizes = pooled[:, 1:3], pooled[:, 3:]
+    # The positive and the negative parts. Rounding can leave either just below zero.
+    edges = np.empty((3, 4, *shape), np.float32)
+    np.add(sizes, signed, out=edges[:, ::2])
+    np.subtract(sizes, signed, out=edges[:, 1::2])
+    np.abs(edges, out=edges)
+    edges *= 0.5
+
+    smoothed = (
+        Stencil(blur(fine, times=2), steps=(2, 2)),
+        Stencil(blur(middle)),
+        Stencil(blur(coarse, times=2)),
     )
-
-
-def pool(plane: np.ndarray, shape: Shape) -> np.ndarray:
-    """The smoothed mean around each cell of a plane at any level."""
-    if plane.shape[0] == shape[0]:
-        return blur(plane)
-    return cv2.pyrDown(plane if plane.shape[0] == 2 * shape[0] else _halve(plane))
-
-
-def blur(plane: np.ndarray) -> np.ndarray:
-    return cv2.GaussianBlur(plane, (3, 3), 0)
-
-
-def length(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    # cv2.magnitude rounds differently with the arrays' alignment, so equal pictures would differ.
-    return np.asarray(np.sqrt(x * x + y * y))
-
-
-def gradient(plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Differences between each pixel's two neighbours, along x and y."""
-    return cv2.Sobel(plane, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(plane, cv2.CV_32F, 0, 1, ksize=1)
-
-
-def curvature(plane: np.ndarray) -> Curvature:
-    xx = cv2.Sobel(plane, cv2.CV_32F, 2, 0, ksize=1)
-    yy = cv2.Sobel(plane, cv2.CV_32F, 0, 2, ksize=1)
-    return Curvature(xx + yy, xx - yy, cv2.Sobel(plane, cv2.CV_32F, 1, 1, ksize=1, scale=0.5))
+    surfaces = tuple(Surface(stencil, stencil.curvature()) for stencil in smoothed)
+    lab, chroma_slopes = _colour_of_cells(picture, shape)
+    return Planes(shape, grey, surfaces, pooled[:, 0], signed, edges, downward, lab, chroma_slopes)
 
 
 @cache
@@ -123,20 +99,34 @@ def _grid_shape(picture: Picture) -> Shape:
     return round(CELLS / stretch), round(CELLS * stretch)
 
 
-def _halve(image: np.ndarray) -> np.ndarray:
-    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+def _colour_of_cells(picture: Picture, shape: Shape) -> tuple[np.ndarray, Floats]:
+    # Four samples of four pixels each cover a cell well enough.
+    cells = halve(cv2.resize(picture, (2 * shape[1], 2 * shape[0])))
+    lab = cv2.cvtColor(cells, cv2.COLOR_RGB2Lab).transpose(2, 0, 1).copy()
+    slopes = np.empty((2, *shape), np.float32)
+    for plane, out in zip(lab[1:].astype(np.float32), slopes, strict=True):
+        stencil = Stencil(plane)
+        stencil.pool(length(*stencil.gradient()), out)
+    return lab, slopes
 
 
-def _level(grey: np.ndarray) -> Level:
-    dx, dy = gradient(grey)
-    return Level(blur(grey), dx, dy, length(dx, dy))
+def _pool_edges(stencil: Stencil, out: Floats) -> None:
+    """The slope; that times the cosine and the sine of twice its angle; and the sizes of those.
 
-
-def _edges(level: Level, shape: Shape) -> list[np.ndarray]:
-    """The positive and negative parts of slope x cos(2 angle) and slope x sin(2 angle)."""
-    twice_cosine = cv2.divide(level.dx, level.slope + _TINY, scale=2)
-    parts = []
-    for signed in (twice_cosine * level.dx - level.slope, twice_cosine * level.dy):
-        size, mean = pool(np.abs(signed), shape), pool(signed, shape)
-        parts += [np.maximum(size + mean, 0) / 2, np.maximum(size - mean, 0) / 2]
-    return parts
+    A few arrays are written over and over, so that they stay in the processor's cache.
+    """
+    dx, dy = stencil.gradient()
+    sine = dx * dy
+    dx *= dx
+    dy *= dy
+    cosine = dx - dy
+    dx += dy
+    dx += _TINY
+    slope = np.sqrt(dx, out=dx)
+    stencil.pool(slope, out[0])
+    cosine /= slope
+    sine /= slope
+    for place, signed in ((1, cosine), (2, sine)):
+        stencil.pool(signed, out[place])
+        stencil.pool(np.abs(signed, out=signed), out[place + 2])
+    out[2::2] *= 2

@@ -1,12 +1,13 @@
 """Texture and layout of the grey image: local shapes, local binary patterns, edges by place."""
 
-from functools import cache, reduce
+from functools import cache
 
 import cv2
 import numpy as np
 
 from imgsom.features.base import Floats
-from imgsom.features.fusion.planes import Level, Planes, blur, centre_weights, length
+from imgsom.features.fusion.derivatives import Stencil, length
+from imgsom.features.fusion.planes import Planes, Shape, Surface, centre_weights
 from imgsom.features.histograms import root_shares, soft_bins, unit_length
 
 _CENTRE_SPREAD = 0.8
@@ -15,7 +16,7 @@ _CENTRE_SPREAD = 0.8
 _NARROW_BINS = (16, 8, 8)
 _BROAD_BINS = (7, 3, 4)
 # Clockwise from the top left.
-_NEIGHBOURS = [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)]
+_NEIGHBOURS = [(-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1)]
 _CONTRAST_BINS = 64
 _LAYOUT_SIDE = 5
 
@@ -38,67 +39,73 @@ def _pattern_classes() -> np.ndarray:
     return np.unique(keys, return_inverse=True)[1]
 
 
-_SHAPE_SHARING = reduce(np.kron, map(_sharing, _NARROW_BINS, _BROAD_BINS))
+# Two small matrices, where one for all three axes would crowd the processor's cache.
+_FIRST_SHARING = _sharing(_NARROW_BINS[0], _BROAD_BINS[0])
+_OTHER_SHARING = np.kron(*map(_sharing, _NARROW_BINS[1:], _BROAD_BINS[1:]))
+# From the angle of each axis to its narrow bin, and from those to a place in the histogram.
+_TO_BINS = ((np.array(_NARROW_BINS) - 0.01) / [np.pi, np.pi / 2, 0.5]).astype(np.float32)[:, None]
+_TO_INDEX = np.array([len(_OTHER_SHARING), _NARROW_BINS[2], 1], np.float32)
+_CONTRAST_WEIGHTS = np.sqrt(np.arange(_CONTRAST_BINS, dtype=np.float32))
 _PATTERN_CLASSES = _pattern_classes()
-SHAPES_SIZE = _SHAPE_SHARING.shape[1]
+SHAPES_SIZE = int(np.prod(_BROAD_BINS))
 PATTERNS_SIZE = int(_PATTERN_CLASSES.max()) + 1
 LAYOUT_SIZE = 4 * _LAYOUT_SIDE**2
 
 
 def fine_shapes(planes: Planes) -> Floats:
-    return _shapes(planes.levels[0], step=2)
+    return _shapes(planes.surfaces[0])
 
 
 def coarse_shapes(planes: Planes) -> Floats:
-    return _shapes(planes.levels[2], step=1)
+    return _shapes(planes.surfaces[2])
 
 
-def _shapes(level: Level, step: int) -> Floats:
-    """A histogram of second-order local shape at every `step`-th pixel, whichever way it faces."""
-    image = blur(level.smooth)
-    rows, columns = image.shape
-    (up_left, up, up_right), (left, centre, right), (down_left, down, down_right) = (
-        [image[y : rows - 2 + y : step, x : columns - 2 + x : step].copy() for x in range(3)]
-        for y in range(3)
-    )
-    across, along = left + right, up + down
-    laplacian = across + along - 4 * centre
-    slope, slope_angle = cv2.cartToPolar(right - left, down - up)
-    twist = (up_left + down_right - up_right - down_left) / 2
-    bend, bend_angle = cv2.cartToPolar(across - along, twist)
-    curve = 2 * length(laplacian, bend)
-    turns = (bend_angle - 2 * slope_angle) / (2 * np.pi)
-    # Each runs from 0 to 1.
-    axes = (
-        cv2.phase(-laplacian, bend) / np.pi,
-        cv2.phase(slope, curve) / (np.pi / 2),
-        2 * np.abs(turns - np.rint(turns)),
-    )
-    index = np.zeros_like(centre)
-    for values, bins in zip(axes, _NARROW_BINS, strict=True):
-        index = index * bins + np.floor(values * (bins - 0.01))
-    weights = np.sqrt(length(slope, curve)).ravel() * centre_weights(centre.shape, _CENTRE_SPREAD)
-    counts = np.bincount(index.ravel().astype(np.intp), weights, len(_SHAPE_SHARING))
-    return root_shares(counts.astype(np.float32) @ _SHAPE_SHARING)
+def _shapes(surface: Surface) -> Floats:
+    """A histogram of second-order local shape, whichever way it faces."""
+    stencil, (laplacian, bend_x, bend_y) = surface
+    slope, slope_angle = cv2.cartToPolar(*stencil.gradient())
+    bend, bend_angle = cv2.cartToPolar(bend_x, bend_y)
+    curve = length(laplacian, bend)
+    curve += curve
+    axes = np.empty((3, len(slope)), np.float32)
+    cv2.phase(-laplacian, bend, axes[0])
+    cv2.phase(slope, curve, axes[1])
+    turns = (bend_angle - slope_angle - slope_angle) * (0.5 / np.pi)
+    np.abs(turns - np.rint(turns), out=axes[2])
+    axes *= _TO_BINS
+    index = (_TO_INDEX @ np.floor(axes, out=axes)).astype(np.intp)
+    weights = np.sqrt(length(slope, curve)) * _inner_weights(stencil.shape, stencil.stride)
+    counts = np.bincount(index, weights, len(_FIRST_SHARING) * len(_OTHER_SHARING))
+    narrow = counts.astype(np.float32).reshape(len(_FIRST_SHARING), -1)
+    return root_shares((_FIRST_SHARING.T @ narrow @ _OTHER_SHARING).ravel())
+
+
+@cache
+def _inner_weights(shape: Shape, stride: int) -> Floats:
+    """For a stencil's flat results. The mirrored border has shapes of its own, and gets none."""
+    weights = np.zeros((shape[0], stride), np.float32)
+    central = centre_weights(shape, _CENTRE_SPREAD).reshape(shape)
+    weights[1:-1, 1 : shape[1] - 1] = central[1:-1, 1:-1]
+    return weights.ravel()
 
 
 def patterns(planes: Planes) -> Floats:
     """Local binary patterns, weighted by the root of local contrast so that noise counts little."""
-    grey = planes.grey
-    rows, columns = grey.shape
-    centre = grey[1:-1, 1:-1]
+    stencil = Stencil(planes.grey, steps=(2, 1))
+    centre = stencil.at(0, 0)
+    ring = np.array([stencil.at(y, x) for y, x in _NEIGHBOURS])
+    contrast = np.maximum(ring.max(axis=0), centre) - np.minimum(ring.min(axis=0), centre)
     codes = np.zeros_like(centre)
-    for y, x in reversed(_NEIGHBOURS):
+    for is_lighter in (ring > centre).view(np.uint8)[::-1]:
         codes += codes
-        codes += (grey[y : rows - 2 + y, x : columns - 2 + x] > centre).view(np.uint8)
-    contrast = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))[1:-1, 1:-1]
-    counts = cv2.calcHist([codes, contrast], [0, 1], None, [256, _CONTRAST_BINS], [0, 256, 0, 256])
-    weighted = counts @ np.sqrt(np.arange(_CONTRAST_BINS, dtype=np.float32))
-    return root_shares(np.bincount(_PATTERN_CLASSES, weighted))
+        codes += is_lighter
+    inner = [stencil.image(flat)[1:, 1:-1] for flat in (codes, contrast)]
+    counts = cv2.calcHist(inner, [0, 1], None, [256, _CONTRAST_BINS], [0, 256, 0, 256])
+    return root_shares(np.bincount(_PATTERN_CLASSES, counts @ _CONTRAST_WEIGHTS))
 
 
 def layout(planes: Planes) -> Floats:
     """Which way edges run in each part of a 5 x 5 grid, evened out for local contrast."""
     down, across = (_sharing(n, _LAYOUT_SIDE) for n in planes.shape)
-    grid = down.T @ np.sqrt(planes.edges[::2]).sum(axis=0) @ across
+    grid = down.T @ (np.sqrt(planes.edges[0]) + np.sqrt(planes.edges[2])) @ across
     return unit_length((grid / (grid.sum(axis=0) + grid.mean() + 1e-3)).ravel())
