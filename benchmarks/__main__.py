@@ -24,7 +24,6 @@ SUITE = {
     "duplicates_keeper": [],
     "duplicates_speed": [],
     "sources": [],
-    "answering": [],
     "review": [],
     "series": [],
     "words": ["speed"],
