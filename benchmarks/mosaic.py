@@ -63,6 +63,6 @@ def million():
 PARTS = {"peers": peers, "million": million}
 
 if __name__ == "__main__":
-    imgsom.mosaic(np.eye(9))  # compilation is not timed
+    imgsom.mosaic(np.eye(9))  # imports are not timed
     for part in sys.argv[1:] or PARTS:
         PARTS[part]()

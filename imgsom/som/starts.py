@@ -67,9 +67,12 @@ def principal_axes(centred: Floats, count: int) -> tuple[Floats, Floats]:
     """
     scale = float(np.abs(centred).max()) or 1.0
     data = centred / scale
-    basis = np.random.default_rng(0).standard_normal((data.shape[1], count + 6), np.float32)
-    for _ in range(4):
-        basis = np.linalg.qr(data.T @ (data @ basis))[0]
+    if data.shape[1] <= 4 * count:  # so much of the space is wanted that all of it costs less
+        basis = np.eye(data.shape[1], dtype=np.float32)
+    else:
+        basis = np.random.default_rng(0).standard_normal((data.shape[1], count + 6), np.float32)
+        for _ in range(4):
+            basis = np.linalg.qr(data.T @ (data @ basis))[0]
     projected = data @ basis
     variances, rotation = np.linalg.eigh(projected.T @ projected / len(data))
     axes = (basis @ rotation).T[::-1][:count]

@@ -3,10 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from fixtures.mosaic_quality import dpq
 from imgsom import SOM, InputError, mosaic
-from imgsom.som import swaps
+from imgsom.som import Grid, rough_mosaic
+from imgsom.som.annealing import anneal
 
 COLOURS = np.random.default_rng(0).integers(256, size=(1024, 3), dtype=np.uint8)
 
@@ -74,14 +76,30 @@ def test_any_map_will_do(options):
     assert dpq(COLOURS, mosaic(COLOURS, SOM(**options).fit(COLOURS))) > 0.92
 
 
-@pytest.mark.parametrize("reach", [1, 3, 20])
-def test_box_blur_matches_plain_means(reach):
-    source = np.random.default_rng(0).random((2, 9, 5), np.float32)
-    out = np.empty_like(source)
-    swaps.box_blur(source, out, reach)
-    for at in range(9):
-        expected = source[:, max(at - reach, 0) : at + reach + 1].mean(axis=1)
-        np.testing.assert_allclose(out[:, at], expected, atol=1e-6)
+def test_the_rough_mosaic_keeps_the_order_of_the_map():
+    units = np.random.default_rng(0).permutation(np.repeat(np.arange(12), 25))
+    slots = rough_mosaic(units, Grid((3, 4)), 4 / 3, np.random.default_rng(0))
+    assert slots.shape == (15, 20)
+    np.testing.assert_array_equal(units[slots] // 4, np.indices(slots.shape)[0] // 5)
+    assert (np.diff(units[slots], axis=1) >= 0).all()
+
+
+def test_gentle_annealing_undoes_a_swap_wherever_it_is():
+    lattice = np.indices((20, 30), np.float32).reshape(2, -1).T[:-7].copy()
+    ids, rng = np.arange(len(lattice)), np.random.default_rng(0)
+    for pair in [0, 1], [29, 88], [100, 162], [400, 430], [561, 592]:
+        ids[pair] = ids[pair[::-1]]
+    for _ in range(8):
+        anneal(lattice, ids, 30, np.geomspace(0.3, 0.01, 150, dtype=np.float32), rng)
+    np.testing.assert_array_equal(ids, np.arange(len(lattice)))
+
+
+def test_the_mosaic_is_the_same_on_any_number_of_cores():
+    X = np.random.default_rng(0).random((9000, 4))
+    with threadpool_limits(1):
+        alone = mosaic(X)
+    with threadpool_limits(2):
+        np.testing.assert_array_equal(mosaic(X), alone)
 
 
 @pytest.mark.parametrize(
