@@ -19,7 +19,7 @@ from imgsom.library.storage.derived import uneven_lengths
 from imgsom.library.storage.kinds import vectors_of
 from imgsom.library.storage.layout import file_name
 from imgsom.library.workers.pool import Executor
-from imgsom.som import SOM, Grid, MapBlocks, map_in_threads, nearest_units
+from imgsom.som import SOM, MapBlocks, map_in_threads, nearest_units
 
 _LEARNED_FROM = 20_000
 _ROWS_AT_ONCE = 4096
@@ -92,7 +92,6 @@ class MapMaker:
         units = {
             "weights": som.weights_,
             "reaches": measure_reaches(vectors, som.codebook(), placed.cells, placed.errors),
-            "neighbours": _neighbour_table(som.grid_),
         }
         return self._write_base(units, learned, training, placed, lambda rows: vectors[rows])
 
@@ -140,7 +139,7 @@ class MapMaker:
         contents = np.concatenate([base.contents[kept], tail.contents])
         placed = _Placed(contents, np.concatenate([base.cells[kept], tail.cells]), errors)
         weights = old.weights.reshape(*old.grid.shape, -1)
-        units = {"weights": weights, "reaches": old.reaches, "neighbours": old.neighbours}
+        units = {"weights": weights, "reaches": old.reaches}
         merged = self._write_base(units, old.learned, training, placed, merged_vectors)
         if is_slight and (slots := old.arrays.get(MOSAIC)) is not None:
             merged.arrays.save({MOSAIC: slots})  # deleting a photo must not shuffle the others
@@ -266,12 +265,6 @@ def _familiar_start(old: PhotoMap, contents: Ids, vectors: Floats) -> Floats | N
     # Units that had no pictures take after their surroundings.
     totals += 0.01 * old.grid.spread(totals, 1.0) + 1e-8 * totals.sum(axis=0) / len(known)
     return np.asarray(totals[:, :-1] / totals[:, -1:], np.float32).reshape(*old.grid.shape, -1)
-
-
-def _neighbour_table(grid: Grid) -> Ids:
-    rings = [grid.within(unit, 1) for unit in range(grid.size)]
-    width = max(map(len, rings))
-    return np.array([np.resize(ring, width) for ring in rings], np.int64)
 
 
 def _mean_square(errors: Floats) -> float:

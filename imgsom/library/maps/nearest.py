@@ -37,8 +37,8 @@ def nearest(
     for block in photo_map.blocks:
         if is_probed:
             is_full = found is not None and len(found.contents) == k
-            bound = float(found.distances[-1]) ** 2 if found and is_full else np.inf
-            rows = probe.run(vector, k, bound, photo_map.probed, block.probed)
+            bound = float(found.distances[-1]) if found and is_full else np.inf
+            rows = np.array(probe.run(vector, k, bound, photo_map.probed, block.probed), np.int64)
         else:
             rows = _scan(block, vector, k, among)
         # Measured again by one formula, so that a distance never depends on how it was found.

@@ -79,7 +79,7 @@ class Block:
 
     @property
     def probed(self) -> Rows:
-        return self.codes, self.steps, self.errors, self.radii, self.starts, self.removed
+        return self.codes, self.steps, self.radii, self.starts, self.is_live
 
     def find(self, contents: Ids) -> tuple[Ids, Ids]:
         """Which of `contents` are here, as places in `contents`, and their rows."""
@@ -102,8 +102,6 @@ class PhotoMap:
 
     reaches: Floats = _stored("reaches")
     """(units,): see `probe`."""
-    neighbours: Ids = _stored("neighbours")
-    """Each unit's row holds itself and the ring around it, with repeats at an edge."""
 
     def __init__(self, extractor: str, base: Arrays, tail: Arrays | None = None) -> None:
         self.extractor = extractor
@@ -135,7 +133,7 @@ class PhotoMap:
 
     @property
     def probed(self) -> Units:
-        return self.weights, self.reaches, self.blocks[0].radii, self.neighbours
+        return self.weights, self.reaches, self.blocks[0].radii
 
     def som(self) -> SOM:
         weights = self.weights.reshape(*self.grid.shape, -1)

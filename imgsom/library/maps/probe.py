@@ -24,10 +24,10 @@ from imgsom.features import Floats
 from imgsom.library.storage.database import Ids
 
 Codes = NDArray[np.int8]
-Units = tuple[Floats, Floats, Floats, Ids]
-"""Weights, reaches, the base's radii, and neighbours."""
-Rows = tuple[Codes, Floats, Floats, Floats, Ids, Ids]
-"""A block's codes, steps, errors, radii, starts and removed rows."""
+Units = tuple[Floats, Floats, Floats]
+"""Weights, reaches, and the base's radii."""
+Rows = tuple[Codes, Floats, Floats, Ids, NDArray[np.bool_]]
+"""A block's codes, steps, radii, starts, and which of its rows are live."""
 
 _QUERIES = 800
 _LEAST_MEASURED = 1200  # so small a map is scanned whole
@@ -36,6 +36,10 @@ _COMPARED_WITH = 16_000
 _NEIGHBOURS = 10
 _COVERED = 0.998
 _STRANGE = 1.1  # times the radius of the query's cell
+# Cells are scanned in waves, each out to a larger share of r, so that r shrinks early.
+_LARGEST_CODE = 127
+_ROWS_AT_ONCE = 512
+_WAVES = (1e-30, 0.15, 0.4, 0.7, 1.0)
 _INTERPRETED_SECONDS = 0.25
 
 
@@ -71,7 +75,7 @@ def measure_reaches(vectors: Floats, weights: Floats, cells: Ids, errors: Floats
 
 def encode(offsets: Floats) -> tuple[Codes, Floats]:
     """Vectors' offsets from their units in one byte a dimension, and each row's step."""
-    steps = np.abs(offsets).max(axis=1, initial=1e-30) / np.float32(127)
+    steps = np.abs(offsets).max(axis=1, initial=1e-30) / np.float32(_LARGEST_CODE)
     return np.rint(offsets / steps[:, None]).astype(np.int8), steps
 
 
@@ -80,76 +84,69 @@ def squared_distances(rows: Floats, vector: Floats) -> Floats:
     return np.asarray(np.einsum("ij,ij->i", difference, difference))
 
 
-def _dots(codes: Codes, vector: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,j->i", codes, vector), np.float32)
+def _measure(rows: NDArray[Any], scales: Floats, vector: Floats, out: Floats) -> float:
+    """Write the squared distance from `vector` of each row times its scale. Returns the least."""
+    out[: len(rows)] = squares = squared_distances(rows * scales[:, None], vector)
+    return float(squares.min())
 
 
-# The same two for Numba, which has no `einsum`. `_Probe.compile` registers them.
-
-
-def _squared_distances_in_a_loop(rows: Floats, vector: Floats) -> Floats:
-    squares = np.zeros(len(rows), np.float32)
+def _measure_in_a_loop(rows: NDArray[Any], scales: Floats, vector: Floats, out: Floats) -> float:
+    """What Numba calls for `_measure`, since it has no `einsum`."""
+    least = np.inf
     for row in range(len(rows)):
         total = np.float32(0)
         for column in range(len(vector)):
-            total += (rows[row, column] - vector[column]) ** 2
-        squares[row] = total
-    return squares
+            gap = np.float32(rows[row, column]) * scales[row] - vector[column]
+            total += gap * gap
+        out[row] = total
+        least = total if total < least else least
+    return least
 
 
-def _dots_in_a_loop(codes: Codes, vector: Floats) -> Floats:
-    dots = np.empty(len(codes), np.float32)
-    for row in range(len(codes)):
-        total = np.float32(0)
-        for column in range(len(vector)):
-            total += np.float32(codes[row, column]) * vector[column]
-        dots[row] = total
-    return dots
-
-
-def _probe(vector: Floats, k: int, bound: float, units: Units, block: Rows) -> Ids:
-    """The rows that may be the `k` nearest within the squared distance `bound`.
+def _probe(vector: Floats, k: int, bound: float, units: Units, block: Rows) -> list[int]:
+    """The rows that may be the `k` nearest within the distance `bound`.
 
     Scanning is bound by memory, so it reads the codes, which are a quarter of the bytes. The most
-    that their rounding can hide gives each squared distance a floor and a ceiling.
+    that their rounding can hide gives each distance a floor and a ceiling.
+
+    It keeps to plain loops: with array expressions and sorts, compiling takes four times as long.
     """
-    weights, reaches, usual_radii, neighbours = units
-    codes, steps, errors, radii, starts, removed = block
-    gaps = squared_distances(weights, vector)
-    unit = np.argmin(gaps)
-    if gaps[unit] > (_STRANGE * usual_radii[unit]) ** 2:
-        needs = np.sqrt(gaps) - radii
-    else:
-        needs = (gaps - gaps[unit]) / reaches
-    offset = np.empty_like(vector)
+    weights, reaches, usual_radii = units
+    codes, steps, radii, starts, is_live = block
+    needs, offset = np.empty(len(weights), np.float32), np.empty(len(vector), np.float32)
+    squares = np.empty(_ROWS_AT_ONCE, np.float32)
+    for cell in range(len(needs)):
+        needs[cell] = 1
+    least, unit = _measure(weights, needs, vector, needs), 0
+    while needs[unit] > least:
+        unit += 1
+    is_stranger = math.sqrt(least) > _STRANGE * usual_radii[unit]
+    for cell, gap in enumerate(needs):
+        needs[cell] = math.sqrt(gap) - radii[cell] if is_stranger else (gap - least) / reaches[cell]
+    needs[unit] = -np.inf
+
+    rounding = math.sqrt(len(vector)) / 2  # in steps
     ceilings = [-bound] * k  # negated, so that the heap's top is the highest of the k lowest
     found = []
-    for is_widening in (False, True):
-        queue = (
-            np.flatnonzero(needs <= math.sqrt(bound)) if is_widening else neighbours[unit].copy()
-        )
-        for cell in queue[np.argsort(needs[queue])]:
-            if np.isnan(needs[cell]):
+    for share in _WAVES:
+        for cell, need in enumerate(needs):
+            if not need <= share * bound:
                 continue
-            if is_widening and needs[cell] > math.sqrt(bound):
-                break
             needs[cell] = np.nan  # scanned
-            first, end, gap = starts[cell], starts[cell + 1], np.float64(gaps[cell])
-            if first == end:
-                continue
             np.subtract(vector, weights[cell], offset)
-            dots = _dots(codes[first:end], offset)
-            hidden = math.sqrt(gap * len(vector))
-            floors = gap + errors[first:end] ** 2 - steps[first:end] * (2 * dots + hidden)
-            for row, floor in enumerate(floors, first):
-                if floor > bound:
+            for first in range(starts[cell], starts[cell + 1], _ROWS_AT_ONCE):
+                end = min(first + _ROWS_AT_ONCE, starts[cell + 1])
+                closest = math.sqrt(_measure(codes[first:end], steps[first:end], offset, squares))
+                if closest > bound + radii[cell] / _LARGEST_CODE * rounding:
                     continue
-                slot = np.searchsorted(removed, row)
-                if slot == len(removed) or removed[slot] != row:
-                    found.append((floor, row))
-                    heapq.heappushpop(ceilings, -max(0.0, floor + 2 * steps[row] * hidden))
-                    bound = -ceilings[0]
-    return np.array([row for floor, row in found if floor <= bound], np.int64)
+                for row in range(first, end):
+                    hidden = steps[row] * rounding
+                    if squares[row - first] <= (bound + hidden) * (bound + hidden) and is_live[row]:
+                        distance = math.sqrt(squares[row - first])
+                        found.append((distance - hidden, row))
+                        heapq.heappushpop(ceilings, -(distance + hidden))
+                        bound = -ceilings[0]
+    return [row for floor, row in found if floor <= bound]
 
 
 class _Probe:
@@ -159,11 +156,11 @@ class _Probe:
     """
 
     def __init__(self) -> None:
-        self.run: Callable[..., Ids] = self._interpret
+        self.run: Callable[..., list[int]] = self._interpret
         self._seconds = 0.0
         self._once = threading.Lock()
 
-    def _interpret(self, *arguments: Any) -> Ids:
+    def _interpret(self, *arguments: Any) -> list[int]:
         started = time.perf_counter()
         result = _probe(*arguments)
         self._seconds += time.perf_counter() - started
@@ -182,13 +179,11 @@ class _Probe:
 
         row, table = read_only(of.float32, 1), read_only(of.float32, 2)
         ids = read_only(of.int64, 1)
-        units = of.Tuple((table, row, row, read_only(of.int64, 2)))
-        block = of.Tuple((read_only(of.int8, 2), row, row, row, ids, ids))
-        vectorised = {"fastmath": {"reassoc", "contract"}}
-        overload(squared_distances, vectorised, strict=False)(
-            lambda rows, vector: _squared_distances_in_a_loop
+        units = of.Tuple((table, row, row))
+        block = of.Tuple((read_only(of.int8, 2), row, row, ids, read_only(of.boolean, 1)))
+        overload(_measure, {"fastmath": {"reassoc", "contract"}}, strict=False)(
+            lambda rows, scales, vector, out: _measure_in_a_loop
         )
-        overload(_dots, vectorised, strict=False)(lambda codes, vector: _dots_in_a_loop)
         self.run = compiled(_probe, (row, of.int64, of.float64, units, block), fastmath=False)
 
 
