@@ -243,6 +243,10 @@ class Library:
         """In that order, less those that the library does not have."""
         return self._catalogue.photos(ids)
 
+    def paths(self, ids: Ids) -> list[str]:
+        """Of `photo_ids`, in that order. Many times quicker than `photos_by_id`."""
+        return [path for path, _, _ in self._catalogue.files(ids)]
+
     def ids_showing(self, contents: Ids, where: Filter | None = None) -> Ids:
         """For each of `contents` in turn, one photo that passes, if any; offline ones come last."""
         return self._context.query.showing(contents, where)
@@ -612,12 +616,19 @@ class Library:
         return groups.find_reviews(self._context)
 
     def suggested_series(
-        self, where: Filter | None = None, *, looseness: float = SAME_SCENE
+        self, where: Filter | None = None, *, looseness: float = SAME_SCENE, ranked: bool = True
     ) -> list[Review]:
-        """`series` with their files' details, for `reviews`."""
+        """`series` with their files' details, for `reviews`.
+
+        ranked: put the best shots first now, or leave that to `ranked_series`, for a few at a time.
+        """
         series.check_looseness(looseness)
         passing, found = self._passing(where), self._scenes()
-        return series.find_series(self._context, found, looseness, passing) if found else []
+        suggested = series.find_series(self._context, found, looseness, passing) if found else []
+        return self.ranked_series(suggested) if ranked else suggested
+
+    def ranked_series(self, suggested: list[Review]) -> list[Review]:
+        return series.ranked(self._context, suggested)
 
     def thinned_series(self) -> list[Review]:
         """For `reviews` too: those in which the user gave up a shot, at whatever looseness."""

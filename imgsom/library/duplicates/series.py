@@ -21,7 +21,10 @@ def check_looseness(looseness: float) -> None:
 def find_series(
     context: Context, scenes: Scenes, looseness: float, passing: Passing | None
 ) -> list[Review]:
-    """Those in which any file passes, by the space that all but the best shot take."""
+    """Those in which any file passes, by the space that all but the largest shot take.
+
+    Their shots are in no order, and they have no `reason`, until they are `ranked`.
+    """
     others = scenes.others_of_shots()
 
     def contents_of(group: list[int]) -> list[int]:
@@ -39,10 +42,21 @@ def find_series(
 
     present = ([with_others(shot) for shot in group if shot in shown] for group in groups)
     reviews = [
-        replace(new_review("series", members, reason), keepers=len(members), is_bracket=is_bracket)
-        for members, reason, is_bracket in rank_series(context, [g for g in present if len(g) > 1])
+        replace(new_review("series", members, ""), keepers=len(members))
+        for members in present
+        if len(members) > 1
     ]
-    return sorted(reviews, key=lambda r: (-sum(m.size for m in r.members[1:]), r.key))
+    return sorted(
+        reviews, key=lambda one: (-sum(sorted(m.size for m in one.members)[:-1]), one.key)
+    )
+
+
+def ranked(context: Context, suggested: list[Review]) -> list[Review]:
+    """With the best shot of each series first. That reads its originals, once."""
+    due = [one for one in suggested if not one.reason]
+    found = zip(due, rank_series(context, [one.members for one in due]), strict=True)
+    by_key = {one.key: replace(one, **ranking._asdict()) for one, ranking in found}
+    return [one if one.reason else by_key[one.key] for one in suggested]
 
 
 def thinned_series(context: Context) -> list[Review]:

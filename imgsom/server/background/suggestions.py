@@ -25,7 +25,7 @@ class Suggestions:
         return await self._latest(request, None, "duplicates", self._library.suggested_reviews)
 
     async def series(self, request: Request, looseness: float) -> list[Review]:
-        search = partial(self._library.suggested_series, looseness=looseness)
+        search = partial(self._library.suggested_series, looseness=looseness, ranked=False)
         return await self._latest(request, looseness, "series", search)
 
     async def _latest(

@@ -23,7 +23,7 @@ from imgsom.server.cards import Card, cards
 from imgsom.server.http.lanes import DISKS, SEARCHES, WRITING
 from imgsom.server.http.replies import LATER, Json
 from imgsom.server.routes.parameters import LARGEST, FolderPath, Limit, Offset, Where
-from imgsom.server.service import Served
+from imgsom.server.service import Served, Service
 
 router = APIRouter(tags=["duplicates"])
 
@@ -204,8 +204,8 @@ def groups(
     if at in ordered:
         offset = len(keys.intersection(ordered[: ordered.index(at)]))
     chosen = [review for review in reviews if review.key in keys]
-    spare = _spare(everything)
-    shown = [_shown(one, spare) for one in with_companions_now(chosen[offset : offset + limit])]
+    spare, keys_shown = _spare(everything), [one.key for one in chosen[offset : offset + limit]]
+    shown = [_shown(one, spare) for one in _ready(service, suggested, keys_shown)]
     return Json(DuplicateGroups(len(chosen), offset, shown, _tallies(everything)))
 
 
@@ -268,8 +268,8 @@ def group(
     limit: Limit = _FILES_AT_ONCE,
 ) -> Json:
     """One group, with a page of its files."""
-    reviews = service.library.reviews(suggested)
-    return Json(_shown(_named(reviews, key), _spare(reviews), offset, limit))
+    spare = _spare(service.library.reviews(suggested))
+    return Json(_shown(_named(service, suggested, key), spare, offset, limit))
 
 
 @router.put("/api/duplicates/{key}", response_model=Decided, responses=LATER)
@@ -277,14 +277,15 @@ def group(
 def decide(service: Served, suggested: Suggested, key: Key, decision: Decision) -> Json:
     """Confirm, dismiss or reopen a group. The same request again changes nothing."""
     library = service.library
-    review = _named(library.reviews(suggested), key)
+    review = _named(service, suggested, key)
     if decision.seen is None:
         review = review.without_companions()
     elif decision.seen != review.seen:
         raise HTTPException(409, "this group has changed since it was shown; look at it again")
     action = library.decide(review, decision.status, keep=decision.keep, release=decision.release)
     reviews = library.reviews(suggested)
-    return Json(Decided(_shown(_named(reviews, key), _spare(reviews)), _tallies(reviews), action))
+    shown = _shown(_named(service, suggested, key), _spare(reviews))
+    return Json(Decided(shown, _tallies(reviews), action))
 
 
 @router.get("/api/overlaps", response_model=list[Overlap])
@@ -299,8 +300,15 @@ def _chosen(reviews: list[Review], kind: Kind | None, status: Status | None) -> 
     return [one for one in reviews if one.kind in kinds and status in (None, one.status)]
 
 
-def _named(reviews: list[Review], key: str) -> Review:
-    for review in with_companions_now([review for review in reviews if review.key == key]):
+def _ready(service: Service, suggested: list[Review], keys: list[str]) -> list[Review]:
+    """The groups with these keys, to be shown. Only now are the shots of a series judged."""
+    places = {key: place for place, key in enumerate(keys)}
+    found = sorted((one for one in suggested if one.key in places), key=lambda one: places[one.key])
+    return with_companions_now(service.library.reviews(service.library.ranked_series(found)))
+
+
+def _named(service: Service, suggested: list[Review], key: str) -> Review:
+    for review in _ready(service, suggested, [key]):
         return review
     raise NotFoundError("this group has changed or is gone; reload the page")
 

@@ -13,6 +13,8 @@ import { queryOf, scopeOf, stepOf } from "./terms.js";
 
 const AHEAD = 80;
 const BEHIND = 20;
+// The server reads the originals of each series that it sends for the first time.
+const NEW_SERIES = 6;
 const FILES_AT_ONCE = 500;
 
 /** What `state.review` holds. */
@@ -109,7 +111,9 @@ async function load(signal) {
   const anchor = groups.slice(at).find(({ key }) => !changes.has(key)) ?? groups.at(-1);
   const offset = before + groups.slice(0, groups.indexOf(anchor)).filter(isListed).length;
   const page = (range) => get("/api/duplicates", { ...query, ...range }, signal);
-  const found = await page({ at: anchor?.key ?? startKey, offset, limit: AHEAD });
+  const known = anchor ? groups.length - groups.indexOf(anchor) : 0;
+  const ahead = query.kind === "series" ? Math.min(AHEAD, known + NEW_SERIES) : AHEAD;
+  const found = await page({ at: anchor?.key ?? startKey, offset, limit: ahead });
   const start = Math.max(0, Math.min(found.offset, found.total) - BEHIND);
   const limit = Math.min(found.offset, found.total) - start;
   const earlier = limit ? (await page({ offset: start, limit })).groups : [];
@@ -143,6 +147,7 @@ async function load(signal) {
     isLoaded: true,
     error: null,
   });
+  if (ahead < AHEAD / 2 && state.review.after) refresh();
 }
 
 function ifGone(error) {
