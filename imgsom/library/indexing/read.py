@@ -1,15 +1,14 @@
 """The one read of a file: its hash, picture, preview and vector. Runs in a worker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from imgsom.errors import ImageError
-from imgsom.features import checked_extract, get_extractor
-from imgsom.images import Facts, NeedsMemoryError, decode, pack, read_file, unpack
+from imgsom.images import Facts, NeedsMemoryError, decode, pack, read_file
 from imgsom.images.limits import UnavailableError
-from imgsom.library.storage.kinds import preview_of
+from imgsom.library.storage.kinds import Kind, preview_of
 from imgsom.library.storage.originals import digest_of
 
 
@@ -27,7 +26,7 @@ class New:
     facts: Facts
     picture: bytes
     preview: bytes
-    vector: bytes | None
+    vector: bytes | None = None
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,7 @@ class Heavy:
 Outcome = Known | New | Refused | Heavy
 
 
-def read_photo(
-    path: str, *, known: NDArray[np.bytes_], extractor: str | None, memory: int | None
-) -> Outcome:
+def read_photo(path: str, *, known: NDArray[np.bytes_], memory: int | None) -> Outcome:
     """Read the file at `path`. `known` holds sorted hashes that need no decoding."""
     try:
         data = read_file(path, memory=memory)
@@ -62,10 +59,11 @@ def read_photo(
         return Refused(str(error), final=not isinstance(error, UnavailableError))
     except NeedsMemoryError as error:
         return Heavy(error.needed)
-    packed = pack(decoded.picture)
-    vector = None
-    if extractor is not None:
-        # From the stored picture, so that a vector made later or for a query is the same.
-        vector = checked_extract(get_extractor(extractor), unpack(packed)).tobytes()
-    preview = preview_of(decoded.picture)
-    return New(digest, len(data), decoded.facts, packed, preview, vector)
+    return New(digest, len(data), decoded.facts, pack(decoded.picture), preview_of(decoded.picture))
+
+
+def with_vector(outcome: Outcome, *, vectors: Kind | None) -> Outcome:
+    """From the stored picture, so that a vector made later or for a query is the same."""
+    if vectors and vectors.make and isinstance(outcome, New):
+        return replace(outcome, vector=vectors.make(outcome.picture))
+    return outcome

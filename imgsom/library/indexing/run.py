@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from imgsom.features import Extractor
 from imgsom.images import DECODER_VERSION
-from imgsom.library.indexing.read import Heavy, Outcome, Refused, read_photo
+from imgsom.library.indexing.read import Heavy, Outcome, Refused, read_photo, with_vector
 from imgsom.library.indexing.record import Recorder
 from imgsom.library.indexing.roots import Plan, Target, save_roots
 from imgsom.library.indexing.scan import Candidate, Scan, scan
@@ -21,6 +21,7 @@ from imgsom.library.storage.database import IN_LIST, id_list
 from imgsom.library.storage.kinds import PICTURES, PREVIEWS, vectors_of
 from imgsom.library.storage.schema import MISSING, OFFLINE
 from imgsom.library.workers.pool import Executor, Lost, run_batches
+from imgsom.library.workers.process import Stages
 
 Choose = Callable[[list[str]], Collection[str]]
 """Given the paths of the new and changed files, returns those to read now."""
@@ -54,7 +55,7 @@ def run_index(
     recorder = Recorder(context, found, None if extractor.batched else vectors_of(extractor))
     recorder.begin()
     try:
-        _read(context, found.candidates, extractor, executor, recorder)
+        _read(context, found.candidates, executor, recorder)
     except KeyboardInterrupt:
         recorder.commit()
         raise
@@ -94,24 +95,20 @@ def _save_absences(context: Context, plan: Plan, found: Scan) -> None:
     ]
 
 
-def _read(
-    context: Context,
-    files: list[Candidate],
-    extractor: Extractor,
-    executor: Executor,
-    recorder: Recorder,
-) -> None:
+def _read(context: Context, files: list[Candidate], executor: Executor, recorder: Recorder) -> None:
     if not files:
         return
     executor.check_sees([file.path for file in files[:: 1 + len(files) // 200]])
-    read = partial(
-        read_photo,
-        known=_hashes_of_like_size(context.catalogue, files),
-        extractor=None if extractor.batched else extractor.name,
-    )
+    known = _hashes_of_like_size(context.catalogue, files)
     budget = max(_LEAST_MEMORY, _MEMORY_PER_WORKER * executor.size)
     heavy: list[tuple[Candidate, int]] = []
     done = 0
+
+    def read(memory: int | None) -> Stages:
+        return Stages(
+            partial(read_photo, known=known, memory=memory),
+            partial(with_vector, vectors=recorder.vectors),
+        )
 
     def record(file: Candidate, outcome: Outcome | Lost) -> None:
         nonlocal done
@@ -125,14 +122,13 @@ def _read(
         context.progress("Reading photos", done, len(files))
 
     context.progress("Reading photos", 0, len(files))
-    light = partial(read, memory=budget // executor.size)
-    outcomes = run_batches(executor, light, _batches(files, executor.size))
+    outcomes = run_batches(executor, read(budget // executor.size), _batches(files, executor.size))
     for file, outcome in zip(files, outcomes, strict=True):
         record(file, outcome)
     if heavy:
         outcomes = run_batches(
             executor,
-            partial(read, memory=None),
+            read(None),
             ([file.path] for file, _ in heavy),
             at_once=max(1, budget // max(needed for _, needed in heavy)),
             timeout_factor=_TIMEOUT_FACTOR_FOR_HEAVY_FILES,

@@ -6,8 +6,22 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
+from typing import Any
 
 from imgsom.errors import ImgsomError
+
+
+class Stages:
+    """Functions applied one after another. A worker takes its whole batch through each in turn,
+    which keeps that stage's code and tables in the processor's caches.
+    """
+
+    def __init__(self, *functions: Callable[[Any], Any]) -> None:
+        self.functions = functions
+
+    def __call__(self, item: object) -> Any:
+        [result] = _applied(self, [item])
+        return result
 
 
 def serve() -> None:
@@ -26,12 +40,18 @@ def serve() -> None:
         try:
             if task is not None:
                 function = pickle.loads(task)
-            reply = [_on_one_thread(function, item) for item in batch]
+            reply = _applied(function, batch)
         except ImgsomError as error:
             reply = error
         except Exception:
             reply = RuntimeError(f"a worker failed:\n{traceback.format_exc()}")
         del batch
+
+
+def _applied(function: Callable[[Any], Any], batch: list[Any]) -> list[Any]:
+    for stage in function.functions if isinstance(function, Stages) else [function]:
+        batch = [_on_one_thread(stage, item) for item in batch]
+    return batch
 
 
 def _on_one_thread(function: Callable[[object], object], item: object) -> object:
