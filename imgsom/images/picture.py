@@ -1,5 +1,6 @@
 """The small picture that stands for a photo, and the form in which it is stored."""
 
+import math
 from typing import cast
 
 import cv2
@@ -26,10 +27,21 @@ def fitted_size(width: int, height: int, longest: int) -> tuple[int, int]:
 
 
 def resize(pixels: Picture, size: tuple[int, int]) -> Picture:
-    """Area-average `pixels` to (width, height)."""
+    """Area-average `pixels` to (width, height), or nearly so where that halves no side."""
     if pixels.shape[1::-1] == size:
         return pixels
-    return cast(Picture, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+    across, down = pixels.shape[1] / size[0], pixels.shape[0] / size[1]
+    if not (1 < across < 2 and 1 < down < 2):
+        return cast(Picture, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+    # In a third of the time: linear sampling, after the blur that area averaging has beyond it.
+    blurred = cv2.GaussianBlur(pixels, (3, 3), _sigma(across), sigmaY=_sigma(down))
+    return cast(Picture, cv2.resize(blurred, size, interpolation=cv2.INTER_LINEAR))
+
+
+def _sigma(reduction: float) -> float:
+    """Of three Gaussian weights with the variance of a box this wide, less that of one pixel."""
+    outer = (reduction**2 - 1) / 24
+    return math.sqrt(0.5 / math.log(1 / outer - 2))
 
 
 def shrink(picture: Picture, longest: int = LONGEST_SIDE) -> Picture:

@@ -13,8 +13,22 @@ from PIL import ExifTags, Image, ImageOps
 import imgsom
 from fixtures.photos import draw
 from imgsom.images import MAX_FILE_BYTES, NeedsMemoryError, decode, pack, square, unpack
+from imgsom.images.picture import resize
 from tests.images.files import FORMATS, chunk, difference, exif_of, saved, tagged, xmp_of
 from tests.systems import needs_pipes
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(st.integers(61, 140), st.integers(61, 140))
+def test_shrinking_gives_the_mean_of_the_area_that_a_pixel_covers(width, height):
+    def shares(length):
+        return np.repeat(np.eye(length), 60, axis=0).reshape(60, length, length).mean(axis=1)
+
+    pixels = np.asarray(draw(width, (width, height)))
+    means = np.einsum("ay,yxc,bx->abc", shares(height), pixels, shares(width), optimize=True)
+    error = resize(pixels, (60, 60)) - means
+    assert abs(error.mean()) < 0.3
+    assert np.abs(error).mean() < 1.5
 
 
 def png_header(width, height):
