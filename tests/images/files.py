@@ -11,6 +11,7 @@ import pytest
 from PIL import ExifTags, Image, PngImagePlugin
 
 from fixtures.photos import draw
+from fixtures.tiff import SHORT, Tiff
 
 pillow_heif.register_heif_opener()
 HAS_JXL = find_spec("pillow_jxl") is not None
@@ -23,8 +24,6 @@ WITH_METADATA = [
     *("JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF", "RAW"),
     pytest.param("JXL", marks=needs_jxl),
 ]
-BYTE, ASCII, SHORT, LONG, RATIONAL, SIGNED_RATIONAL, LONG8 = 1, 2, 3, 4, 5, 10, 16
-_CODES = {BYTE: "B", ASCII: "B", SHORT: "H", LONG: "I", RATIONAL: "I", SIGNED_RATIONAL: "i"}
 
 
 def saved(image, format="PNG", **options):
@@ -88,49 +87,6 @@ def _tagged_dng(exif, xmp):
     data = saved(grey, "TIFF", exif=exif.tobytes())
     photometric = struct.pack("<HHI", 262, SHORT, 1)
     return data.replace(photometric + b"\1\0", photometric + struct.pack("<H", 32803))
-
-
-class Tiff:
-    """Writes any TIFF structure. Tags map to (type, values)."""
-
-    def __init__(self, order="<", big=False):
-        self.order, self.big = order, big
-        version = struct.pack(f"{order}HHH", 43, 8, 0) if big else struct.pack(f"{order}H", 42)
-        self.start = (b"II" if order == "<" else b"MM") + version
-        self.pointer = "Q" if big else "I"
-        self.data = bytearray(2 * len(self.start))
-
-    def put(self, block):
-        self.data += block + bytes(len(block) % 2)
-        return len(self.data) - len(block) - len(block) % 2
-
-    def directory(self, tags, following=0):
-        order, pointer, room = self.order, self.pointer, len(self.start)
-        table = struct.pack(order + ("Q" if self.big else "H"), len(tags))
-        for tag, (kind, values) in sorted(tags.items()):
-            cell = struct.pack(f"{order}{len(values)}{_CODES.get(kind, 'Q')}", *values)
-            if len(cell) > room:
-                cell = struct.pack(order + pointer, self.put(cell))
-            count = len(values) // (2 if kind in (RATIONAL, SIGNED_RATIONAL) else 1)
-            table += struct.pack(f"{order}HH{pointer}{room}s", tag, kind, count, cell)
-        return self.put(table + struct.pack(order + pointer, following))
-
-    def picture(self, size, strips, bits, photometric, samples=3, compression=1):
-        """The tags of a picture, whose strips are each a whole plane."""
-        kind = LONG8 if self.big else LONG
-        shorts = {258: [bits] * samples, 259: [compression], 262: [photometric], 277: [samples]}
-        return {tag: (SHORT, values) for tag, values in shorts.items()} | {
-            256: (LONG, [size[0]]),
-            257: (LONG, [size[1]]),
-            273: (kind, [self.put(strip) for strip in strips]),
-            278: (LONG, [size[1]]),
-            279: (kind, [len(strip) for strip in strips]),
-            284: (SHORT, [2 if len(strips) > 1 else 1]),
-        }
-
-    def file(self, tags, following=0):
-        first = struct.pack(self.order + self.pointer, self.directory(tags, following))
-        return self.start + first + bytes(self.data[2 * len(self.start) :])
 
 
 def tiff_of(pixels, order="<", big=False, planar=False, tags=None):

@@ -5,8 +5,9 @@ import pytest
 
 import imgsom
 from fixtures.photos import draw
+from fixtures.tiff import LONG, Tiff
 from imgsom.images import decode
-from tests.images.files import FORMATS, LONG, Tiff, exif_of, saved
+from tests.images.files import FORMATS, exif_of, saved
 
 
 def animation(format, **options):

@@ -6,19 +6,9 @@ import rawpy
 
 import imgsom
 from fixtures.photos import draw
+from fixtures.tiff import ASCII, BYTE, LONG, SHORT, Tiff
 from imgsom.images import NeedsMemoryError, decode
-from tests.images.files import (
-    ASCII,
-    BYTE,
-    LONG,
-    SHORT,
-    Tiff,
-    box,
-    difference,
-    exif_of,
-    saved,
-    xmp_of,
-)
+from tests.images.files import box, difference, exif_of, saved, xmp_of
 
 SENSOR_SIZE = 900, 600
 UNCOMPRESSED, JPEG_XL = 1, 52546

@@ -5,8 +5,9 @@ import pytest
 from PIL import Image
 
 from fixtures.photos import draw
+from fixtures.tiff import ASCII, SHORT, Tiff
 from imgsom.images import decode
-from tests.images.files import ASCII, SHORT, Tiff, difference, tiff_of
+from tests.images.files import difference, tiff_of
 
 PIXELS = np.asarray(draw(1))
 
