@@ -7,12 +7,14 @@ import numpy as np
 from imgsom.features import Floats
 from imgsom.library.maps.photo_map import Block, PhotoMap
 from imgsom.library.maps.probe import probe, squared_distances
+from imgsom.library.storage.arrays import release
 from imgsom.library.storage.database import Ids
 
 # Choosing cells saves nothing on a map this small, or for a search that wants much of it.
 _SCANNED_WHOLE = 2000
 _ROWS_PER_MATCH = 50
 _ROWS_AT_ONCE = 1024
+_RELEASED_EVERY = 32 * _ROWS_AT_ONCE
 
 
 class Nearest(NamedTuple):
@@ -53,11 +55,15 @@ def nearest(
 
 def _scan(block: Block, vector: Floats, k: int, among: Ids | None) -> Ids:
     """The `k` nearest rows of all those in `among`. Of equals, the first."""
-    rows = np.flatnonzero(block.is_live) if among is None else np.sort(block.find(among)[1])
+    rows = block.rows_among(among)
     if len(rows) <= k:
         return rows
-    pieces = np.array_split(rows, -(-len(rows) // _ROWS_AT_ONCE))
-    squares = np.concatenate([squared_distances(block.vectors[run], vector) for run in pieces])
+    squares = np.empty(len(rows), np.float32)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        run = slice(start, start + _ROWS_AT_ONCE)
+        squares[run] = squared_distances(block.vectors[rows[run]], vector)
+        if run.stop % _RELEASED_EVERY == 0:  # a million vectors would add 770 MB to the process
+            release(block.vectors)
     close = np.flatnonzero(squares <= np.partition(squares, k - 1)[k - 1])
     return rows[close[np.argsort(squares[close], kind="stable")[:k]]]
 

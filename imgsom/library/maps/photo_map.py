@@ -92,6 +92,10 @@ class Block:
             places, rows = places[self.is_live[rows]], rows[self.is_live[rows]]
         return places, rows
 
+    def rows_among(self, contents: Ids | None) -> Ids:
+        """The live rows of these contents, or of all, ascending."""
+        return np.flatnonzero(self.is_live) if contents is None else np.sort(self.find(contents)[1])
+
     def live_rows(self, cell: int) -> Ids:
         rows = np.arange(self.starts[cell], self.starts[cell + 1])
         return rows[self.is_live[rows]] if len(self.removed) else rows
