@@ -15,7 +15,6 @@ SUITE = {
     "growth": [],
     "cluster": [],
     "search": [],
-    "listing": [],
     "recall": [],
     "asking": [],
     "asking_speed": ["100000"],

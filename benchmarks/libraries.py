@@ -6,6 +6,7 @@ pictures are 32 pixels wide. The root is offline. One file in 50 is identical to
 """
 
 import sys
+from unittest import mock
 
 import numpy as np
 
@@ -13,10 +14,13 @@ import imgsom
 from benchmarks.crops import CACHE
 from benchmarks.growth import real_library
 from fixtures.generated import add_twins, generate
+from imgsom.copies import Traits
 from imgsom.features import DEFAULT_EXTRACTOR, get_extractor
 from imgsom.images import pack, square, unpack
+from imgsom.library.datasets import faults
+from imgsom.library.duplicates import edited, scenes
 from imgsom.library.storage import labels
-from imgsom.library.storage.kinds import PICTURES, PREVIEW_SIDE, PREVIEWS, vectors_of
+from imgsom.library.storage.kinds import PICTURES, PREVIEW_SIDE, PREVIEWS, QUALITY, vectors_of
 
 SOURCES = 10_000
 LABELS = 20
@@ -67,6 +71,24 @@ def label(library, subjects):
     chosen = (subjects[(contents - 1) % len(subjects)] + (ids % 50 == 7)) % LABELS
     said = {id: f"subject {one}" for id, one in zip(ids.tolist(), chosen.tolist(), strict=True)}
     labels.adopt(database, said, "given", replace=True)
+
+
+def plant_findings(folder):
+    """Store what searches of real photos would have left, since the blends have nothing to find.
+
+    One picture in 50 has a copy, one in 100 leads a series of three, and one in 100 is blurry.
+    """
+    with imgsom.Library(folder) as library:
+        context, live = library._context, library.contents()
+        if len(context.derived.store(QUALITY).lacking(live[-1:])):
+            measures = [faults._STORED.pack(True, False, blur, -5, 200, 50) for blur in (-9, 5)]
+            context.derived.keep(QUALITY, {id: measures[id % 100 == 5] for id in live.tolist()})
+        pairs = live[: len(live) // 50 * 50].reshape(-1, 50)[:, 10:12].tolist()
+        edited.keep_groups(context, live, [dict.fromkeys(pair, Traits()) for pair in pairs])
+        joins = live[: len(live) // 100 * 100].reshape(-1, 100)[:, [20, 21, 21, 22]].reshape(-1, 2)
+        found = scenes.Scenes(np.array(pairs), joins, np.zeros(len(joins)), joins)
+        with mock.patch.object(scenes, "_search", return_value=found):
+            library._scenes()
 
 
 if __name__ == "__main__":

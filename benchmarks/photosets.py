@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from benchmarks.crops import CACHE, shared_data
+from fixtures.faults import shrunk
 
-PER_FOLDER = 500
 SETS = ("wang", "flowers17", "holidays")
 
 
@@ -20,13 +20,13 @@ def half_of(name, half):
     return [path for path in paths if path.parent in scenes]
 
 
-def cached(name, count, write, suffix=".jpg"):
+def cached(name, count, write, suffix=".jpg", per_folder=500):
     """A folder of `count` files, file i being made by `write(i, path)`."""
     folder = CACHE / f"{name}-{count}"
     if not folder.exists():
         unfinished = folder.with_suffix(".part")
         for number in range(count):
-            path = unfinished / f"{number // PER_FOLDER:04}" / f"{number:07}{suffix}"
+            path = unfinished / f"{number // per_folder:04}" / f"{number:07}{suffix}"
             path.parent.mkdir(parents=True, exist_ok=True)
             write(number, path)
         unfinished.rename(folder)
@@ -74,6 +74,22 @@ def write_diptych(number, path):
 def diptychs(count):
     """Unlike `small_photos`, whose crops overlap ever more, these have a fixed share of copies."""
     return cached("diptychs", count, write_diptych)
+
+
+def write_data_set_photo(number, path):
+    """Each shared photo once, at 300 pixels; beyond those, four parts of photos in a grid."""
+    sources, rng = small_sources(), np.random.default_rng([1, number])
+    if number < len(sources):
+        picture = shrunk(sources[number], 300)
+    else:
+        parts = [random_part(sources[at], (150, 110), rng) for at in rng.choice(len(sources), 4)]
+        picture = np.vstack([np.hstack(parts[:2]), np.hstack(parts[2:])])
+    cv2.imwrite(str(path), picture, [cv2.IMWRITE_JPEG_QUALITY, 80])
+
+
+def data_set(count):
+    """Of the shape of Caltech-101. Its folders serve as classes, but mean nothing."""
+    return cached("data-set", count, write_data_set_photo, per_folder=86)
 
 
 def write_frame(number, path):

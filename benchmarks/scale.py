@@ -1,90 +1,135 @@
-"""Time, memory and disk of commands and pages: `python -m benchmarks.scale [COUNT...]`.
+"""Every feature through Python, the commands, HTTP and the browser, by the size of the library.
 
-These libraries are generated: each vector and picture is a blend of two from a library of 10,000
-real photos, and the stored pictures are 32 pixels wide. Memory is the peak resident size, which
-includes the mapped files that a process has touched.
+    python -m benchmarks.scale [COUNT...] [--only PATTERN]
+
+A cell has the first time, and after it the best of up to three more. Python starts from a newly
+opened library, and a command is a whole process, with its peak memory. The requests go to one
+server in turn, and so do the pages to another. The libraries are those of `benchmarks.libraries`,
+so copies and series have been searched for; "files" has those first searches, on real files.
 """
 
-import statistics
-import sys
+import argparse
+import re
+import shutil
 import tempfile
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 import imgsom
-from benchmarks.crops import CACHE, shared_data
-from benchmarks.growth import megabytes
-from benchmarks.libraries import generated_library
-from benchmarks.timing import command, peak_megabytes, seconds
+from benchmarks import scale_rows
+from benchmarks.crops import CACHE
+from benchmarks.libraries import generated_library, plant_findings
+from benchmarks.timing import command, duration, header, peak_megabytes, row, seconds
 from fixtures.serving import Server, arranged
 
+MOST_REAL_FILES = 10_000
+PATIENCE = 3
+"""What takes more seconds than this is not repeated."""
 
-def commands(library):
-    query = shared_data() / "wang/buses/300.jpg"
-    results = {"train": command(library, "train")}
+
+def first_and_later(measure):
+    first, later = measure(), []
+    while len(later) < 3 and min([first, *later]) < PATIENCE and sum(later) < PATIENCE:
+        later.append(measure())
+    return duration(first) + (f", {duration(min(later))}" if later else "")
+
+
+def in_python(folder, wanted):
+    for name, use in wanted(scale_rows.PYTHON):
+        with imgsom.Library(folder) as library:
+            yield name, first_and_later(partial(seconds, partial(use, library)))
+
+
+def as_commands(folder, wanted):
+    with tempfile.TemporaryDirectory(dir=CACHE) as home:
+        scratch, peaks = Path(home, "out"), []
+
+        def run(arguments):
+            shutil.rmtree(scratch, ignore_errors=True)
+            scratch.mkdir()
+            taken, peak = command(folder, *arguments)
+            peaks.append(peak)
+            return taken
+
+        for name, arguments in wanted(scale_rows.commands(scratch)):
+            yield name, f"{first_and_later(partial(run, arguments))}; {peaks[-1]:.0f} MB"
+
+
+def over_http(folder, wanted):
+    if not (asked := wanted(scale_rows.HTTP)):
+        return
+    with Server(folder, "--no-watch") as server:
+        arranged(server.client)
+        for name, ask in asked:
+            request = partial(ask, server.client, np.random.default_rng(0))
+            yield name, first_and_later(partial(seconds, request))
+        yield "the server's peak", f"{peak_megabytes(server.process.pid):.0f} MB"
+
+
+def in_a_browser(folder, wanted):
+    if not (asked := wanted(scale_rows.PAGES)):
+        return
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright, Server(folder, "--no-watch") as server:
+        arranged(server.client)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+        def visit(address, selector):
+            with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
+                page.goto(f"{server.url}{address}&token={server.token}", wait_until="commit")
+                is_there = (
+                    "(selector) => { const one = document.querySelector(selector);"
+                    " return one && one.naturalWidth !== 0 && performance.now() }"
+                )
+                shown = page.wait_for_function(is_there, arg=selector, timeout=300_000)
+                return shown.json_value() / 1e3
+
+        for name, page in asked:
+            yield name, first_and_later(partial(visit, *page))
+
+
+def on_real_files(count, wanted):
+    if count > MOST_REAL_FILES or not wanted({"all": None}):
+        return
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        for name, *arguments in (
-            ("similar", "similar", query),
-            ("similar --exact", "similar", query, "--exact"),
-            ("info", "info"),
-            ("index (offline root)", "index"),
-            ("prune", "prune", "--yes"),
-            ("outliers", "outliers"),
-            ("sample -n 100", "sample", "-n", "100"),
-        ):
-            results[name] = min(command(library, *arguments) for _ in range(3))
-        results["map, with the first mosaic"] = command(library, "map", "--out", f"{scratch}/m.jpg")
-        results["export"] = command(library, "export", f"{scratch}/table.csv")
-    return {name: f"{taken:.2f} s, {peak:.0f} MB" for name, (taken, peak) in results.items()}
+        for name, arguments in scale_rows.on_real_files(count, Path(scratch)).items():
+            yield name, duration(command(Path(scratch, "library"), *arguments)[0])
 
 
-def pages(library, count):
-    with imgsom.Library(library) as opened:  # so that the server has to arrange it
-        (opened.map().arrays.folder / "mosaic.npy").unlink(missing_ok=True)
-    with Server(library) as server:
-        results = time_routes(server.client, count)
-        results["server's peak memory"] = f"{peak_megabytes(server.process.pid):.0f} MB"
-    return results
+INTERFACES = {"Python": in_python, "command": as_commands, "HTTP": over_http, "page": in_a_browser}
 
 
-def time_routes(client, count):
-    def get(route):
-        client.get(route, timeout=1800).raise_for_status()
+def measure(count, only):
+    def wanted(interface, rows):
+        return [one for one in rows.items() if re.search(only, f"{interface} {one[0]}")]
 
-    state = arranged(client)
-    rng = np.random.default_rng(0)
+    folder = generated_library(count)
+    for interface, way in INTERFACES.items():
+        plant_findings(folder)
+        for name, cell in way(folder, partial(wanted, interface)):
+            yield interface, name, cell
+    for name, cell in on_real_files(count, partial(wanted, "files")):
+        yield "files", name, cell
 
-    def tile(zoom):
-        across, down = ((state[side] << zoom) // 256 + 1 for side in ("columns", "rows"))
-        return f"/api/map/tiles/{zoom}/{rng.integers(across)}/{rng.integers(down)}"
 
-    def similar(options=""):
-        return f"/api/images/{rng.integers(1, count)}/similar?k=30{options}"
-
-    routes = {
-        "status": lambda: "/api/status",
-        "library page": lambda: "/api/library",
-        "cells": lambda: "/api/map/cells",
-        "a cell's photos": lambda: f"/api/selection?cell={rng.integers(100)}",
-        "tile, 2 px a photo": lambda: tile(1),
-        "tile, 32 px a photo": lambda: tile(5),
-        "similar": similar,
-        "similar, by name": lambda: similar("&name=7"),
-        "similar, balanced": lambda: similar("&structure=0.8"),
-        "similar, with feedback": lambda: similar("&more=1,2,3&less=4,5"),
-        "colours": lambda: f"/api/search/colours?colour=%23{rng.integers(1 << 24):06x}",
-    }
-    results = {}
-    for name, route in routes.items():
-        first, *later = (seconds(lambda: get(route())) for _ in range(10))  # noqa: B023
-        results[f"HTTP {name}"] = f"{statistics.median(later) * 1e3:.0f} ms (first {first:.2f} s)"
-    return results
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("counts", nargs="*", type=int, default=[1000, 100_000, 1_000_000])
+    parser.add_argument("--only", default="", help='as in "HTTP dupl|command (audit|split)"')
+    options, table = parser.parse_args(), defaultdict(dict)
+    for count in options.counts:
+        for interface, name, cell in measure(count, options.only):
+            print(f"{count:>9,}  {interface:8} {name:28} {cell}", flush=True)
+            table[interface, name][count] = cell
+    if len(options.counts) > 1:
+        header("Through", "Feature", *(f"{count:,}" for count in options.counts))
+        for feature, cells in table.items():
+            row(*feature, *(cells.get(count, "") for count in options.counts))
 
 
 if __name__ == "__main__":
-    for count in map(int, sys.argv[1:] or (1000, 10_000, 100_000, 1_000_000)):
-        library = generated_library(count)
-        results = commands(library) | pages(library, count)
-        print(f"\n{count:,} photos, {megabytes(library):.0f} MB on disk")
-        for name, result in results.items():
-            print(f"  {name:30} {result}", flush=True)
+    main()
