@@ -17,6 +17,7 @@ SUITE = {
     "search": [],
     "recall": [],
     "asking": [],
+    "asking_quickly": [],
     "asking_speed": ["100000"],
     "extractors": ["speed"],
     "duplicates": [],

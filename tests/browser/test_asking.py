@@ -93,6 +93,27 @@ def test_colours_and_their_shares(page, server):
     nearest_are(page, {"beach", "upended"}, 24)
 
 
+def test_a_quick_answer_says_so_and_gives_way_to_the_final_one(page, server):
+    held, is_released = [], False
+
+    def answer(route):
+        if "quick=true" not in route.request.url:
+            return route.continue_() if is_released else held.append(route)
+        reds = server.client.get("/api/search/colours?colour=red&k=3").json()
+        counts = {"Imgsom-Described": "photos=9000, coarse=9000, final=1500"}
+        return route.fulfill(json=reds, headers=counts)
+
+    page.route("**/api/search/colours?*", answer)
+    visit(page, server, "ask=colours&colours=2f6fde-100")
+    expect(page.locator("#results-note")).to_contain_text("best of the 1,500 likeliest")
+    nearest_are(page, {"red"}, 3)
+    is_released = True
+    for route in held:
+        route.continue_()
+    nearest_are(page, {"blue"}, 12)
+    expect(page.locator("#results-note")).to_have_text("")
+
+
 def test_a_sketch(page, server):
     visit(page, server)
     page.get_by_role("link", name="Sketch").click()

@@ -32,7 +32,6 @@ Guess = Callable[[Ids], Ids]
 
 _PAGE = 1024
 _PAGES_A_TASK = 32
-_PAGES_MADE_AT_ONCE = 16
 
 
 class Shortlist(NamedTuple):
@@ -54,6 +53,8 @@ class Table:
     """(n, bytes) for some rows. Removed ones count too, since their files may come back."""
     few: int
     """So many pictures take no time worth a wait, to make a table of or to rank in full."""
+    widening: int = 1
+    """Short rows take this many times as many pictures to fill the cache."""
 
     def best(
         self, score: Score, counts: Sequence[int], among: Ids | None, guess: Guess | None = None
@@ -64,7 +65,7 @@ class Table:
         """
         found, passed_over = [NO_IDS], 0
         for block in filter(len, self.photo_map.blocks):
-            rows = wanted_rows(block, among)
+            rows = block.rows_among(among)
             if self._is_ready(block) or (guess is None and len(rows) > self.few):
                 found.append(self._scanned(block, rows, score, counts))
                 continue
@@ -93,15 +94,16 @@ class Table:
         rows = rows[~np.isin(block.contents[rows], lost)] if len(lost) else rows
         if len(rows) <= max(counts):
             return np.asarray(block.contents[rows])
-        starts = rows.searchsorted(np.arange(len(pages) + 1) * _PAGE)
+        width = pages.shape[2]
+        starts = rows.searchsorted(np.arange(len(pages) + 1) * width)
         scores = np.empty((len(counts), len(rows)), np.float32)
 
         def scan(numbers: Ids) -> None:
             for number in numbers.tolist():
                 page, places = pages[number], slice(starts[number], starts[number + 1])
-                if len(columns := rows[places] - number * _PAGE) == _PAGE:
+                if len(columns := rows[places] - number * width) == width:
                     scores[:, places] = score(page)
-                elif 4 * len(columns) > _PAGE:
+                elif 4 * len(columns) > width:
                     scores[:, places] = score(page)[..., columns]
                 else:
                     scores[:, places] = score(page.take(columns, axis=1))
@@ -116,25 +118,18 @@ class Table:
             return pages, NO_IDS
         with self.context.turn(f"table-{self.source.name}"):
             lost = self.context.derived.ensure(self.source, block.ascending)
-        count, made = -(-len(block.contents) // _PAGE), partial(self._made, block)
+        width = _PAGE * self.widening
+        count, made = -(-len(block.contents) // width), partial(self._made, block, width)
         # A table with stand-ins must not outlast the return of what they stand for.
         name = f"{self.name}-without-{hash(lost.tobytes())}" if len(lost) else self.name
         return kept(self.context, block, name, count, made, save=not len(lost)), lost
 
-    def _made(self, block: Block) -> Iterator[Bytes]:
-        def page(start: int) -> Bytes:
-            columns = columns_of(self.rows_of(block, slice(start, start + _PAGE)))
-            return np.pad(columns, ((0, 0), (0, _PAGE - columns.shape[1])), mode="edge")
-
-        for starts in runs(np.arange(0, len(block.contents), _PAGE), _PAGES_MADE_AT_ONCE):
-            self.context.progress("Preparing the search", int(starts[0]), len(block.contents))
-            yield from list(map_in_threads(page, starts.tolist()))
+    def _made(self, block: Block, width: int) -> Iterator[Bytes]:
+        for start in range(0, len(block.contents), width):
+            self.context.progress("Preparing the search", start, len(block.contents))
+            columns = columns_of(self.rows_of(block, slice(start, start + width)))
+            yield np.pad(columns, ((0, 0), (0, width - columns.shape[1])), mode="edge")
             release(block.vectors)
-
-
-def wanted_rows(block: Block, among: Ids | None) -> Ids:
-    """The live rows, or those of the contents `among`, ascending."""
-    return np.flatnonzero(block.is_live) if among is None else np.sort(block.find(among)[1])
 
 
 def columns_of(rows: Bytes) -> Bytes:

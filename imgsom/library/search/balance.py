@@ -16,7 +16,6 @@ from imgsom.library.search.ranking import Scope
 from imgsom.library.search.space import MapSpace, spread_of
 from imgsom.library.storage.database import Ids, runs
 from imgsom.library.storage.kinds import vectors_of
-from imgsom.som import map_in_threads
 
 _TABLE = "balance-3"
 _COLOUR_AXES = 32
@@ -74,11 +73,9 @@ class BalancedSpace(MapSpace):
             contents = contents if self.among is None else np.intersect1d(contents, self.among)
         else:
             contents = self.around(vector[None], [count])
-
-        def squares(run: Ids) -> Floats:
-            return squared_distances(self.vectors_of(run), vector)
-
-        parts = map_in_threads(squares, runs(contents, _ROWS_AT_ONCE))
+        parts = [
+            squared_distances(self.vectors_of(run), vector) for run in runs(contents, _ROWS_AT_ONCE)
+        ]
         distances = np.sqrt(np.concatenate([np.empty(0, np.float32), *parts]))
         order = np.argsort(distances, kind="stable")[: count + _SPARE]
         return Nearest(contents[order], distances[order])

@@ -45,19 +45,28 @@ class Part:
     """From rows of those bytes to the rows that the rough score reads."""
     guess: Callable[[Bytes], Bytes]
     """From previews to rows like those."""
+    widening: int = 1
 
     def table(self, scope: Scope) -> Table:
         def rows_of(block: Block, rows: slice) -> Bytes:
             return self.condense(self.rows(scope, block.contents[rows]))
 
         name = f"{COLOURS.name}-{self.name}"
-        return Table(scope.context, scope.photo_map, name, COLOURS, rows_of, _DESCRIBED_AT_ONCE)
+        return Table(
+            scope.context,
+            scope.photo_map,
+            name,
+            COLOURS,
+            rows_of,
+            _DESCRIBED_AT_ONCE,
+            self.widening,
+        )
 
     def rows(self, scope: Scope, contents: Ids) -> Bytes:
         return scope.context.derived.table(COLOURS, contents)[:, self.columns]
 
 
-PALETTE = Part("palette", slice(4 * PALETTE_COLOURS), lambda rows: rows, guess_palettes)
+PALETTE = Part("palette", slice(4 * PALETTE_COLOURS), lambda rows: rows, guess_palettes, widening=4)
 LAYOUT = Part("layout", slice(4 * PALETTE_COLOURS, None), rough_layouts, guess_rough_layouts)
 
 

@@ -11,6 +11,8 @@ from imgsom.library.search.ranking import Scope
 from imgsom.library.storage.database import Ids, distinct
 
 _SPREAD_SAMPLE = 64
+# Probing for one more picture may cost as much as scanning this many.
+_SCANNED_PER_PROBED = 500
 
 
 class MapSpace:
@@ -49,7 +51,16 @@ class MapSpace:
 
     def nearest(self, vector: Floats, count: int) -> Nearest:
         """The `count` nearest of those `among`, and perhaps some more."""
-        return nearest(self.photo_map, vector, count, exact=self.exact, among=self.among)
+        photo_map, among = self.photo_map, self.among
+        if among is not None and len(among) and not self.exact:
+            # Where many pass a filter, enough of them are likely to be among the nearest of all.
+            wider = 3 * count * len(photo_map) // len(among)
+            if wider * _SCANNED_PER_PROBED < len(among):
+                contents, distances = nearest(photo_map, vector, wider)
+                passes = among.take(among.searchsorted(contents), mode="clip") == contents
+                if passes.sum() >= count:
+                    return Nearest(contents[passes], distances[passes])
+        return nearest(photo_map, vector, count, exact=self.exact, among=among)
 
     def around(self, vectors: Floats, counts: Sequence[int]) -> Ids:
         """Likewise for several vectors, each with its count: all their contents, ascending."""

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from imgsom.features import Extractor, Floats
 from imgsom.library.maps.photo_map import Block, PhotoMap
-from imgsom.library.maps.scan_tables import lowest, wanted_rows
+from imgsom.library.maps.scan_tables import lowest
 from imgsom.library.results import Described
 from imgsom.library.storage.arrays import Arrays, release
 from imgsom.library.storage.context import Context
@@ -114,7 +114,7 @@ class WordTables:
         """The `count` contents or more whose vectors have the highest product with `query`."""
         found = [NO_IDS]
         for block, table in self.follow(extractor, photo_map):
-            rows = wanted_rows(block, among)
+            rows = block.rows_among(among)
             products = table.products(block, query, rows)
             is_described = np.isfinite(products)
             found.append(block.contents[rows[is_described][lowest(-products[is_described], count)]])

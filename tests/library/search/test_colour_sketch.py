@@ -169,7 +169,24 @@ def test_a_full_sketch_is_measured_by_haar_coefficients():
     assert painted.distances(stored.reshape(1, -1)) == pytest.approx([expected * 0.03], rel=1e-3)
 
 
+def test_the_rough_distance_is_what_palettes_lack_of_each_colour():
+    wanted = read_colours(["#d22:50", "teal:20", "white:10"])
+    stored = np.array([palette.describe_palette(np.asarray(draw(seed))) for seed in range(9)])
+
+    def roots_of_amounts(colours, shares):
+        apart = np.linalg.norm(wanted.colours[:, None] - colours, axis=2)
+        return np.sqrt([(1 + (apart / reach) ** 2) ** -2 @ shares for reach in (16, 40)])
+
+    ideal = roots_of_amounts(*wanted)
+    found = [roots_of_amounts(palette.lab_from_bytes(p[:3].T), (p[3] / 255) ** 2) for p in stored]
+    expected = np.square(np.maximum(ideal - found, 0)).sum(axis=(1, 2))
+    rough = palette.RoughPaletteDistance(wanted)(stored.reshape(9, -1).T)
+    assert rough == pytest.approx(expected, abs=1e-3)
+
+
 def test_bad_sketches_are_refused(flags, tmp_path):
+    with pytest.raises(InputError, match="a sketch is a path"):
+        flags.find_sketch(7)
     with pytest.raises(InputError, match="empty"):
         flags.find_sketch(np.zeros((9, 9, 4), np.uint8))
     with pytest.raises(InputError, match="uint8"):

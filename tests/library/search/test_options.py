@@ -13,7 +13,7 @@ from imgsom.features.lab import Lab
 from imgsom.images import unpack
 from imgsom.library import Filter
 from imgsom.library.maps import scan_tables
-from imgsom.library.search import balance
+from imgsom.library.search import balance, space
 from imgsom.library.search.inputs import read_region
 
 
@@ -138,6 +138,15 @@ def test_rings_and_filters_hold_for_balance_and_marks(filled, lab_in_parts, opti
         assert {(m.path, m.cell, m.relation) for m in found} == {
             (m.path, m.cell, m.relation) for m in plain if m.path not in marked
         }
+
+
+@pytest.mark.parametrize("name", ["*.jpg", "*1*", "000?.jpg", "0080.jpg"])
+def test_a_filter_gives_the_same_whether_or_not_the_map_is_probed_first(filled, monkeypatch, name):
+    library, paths = filled
+    monkeypatch.setattr(space, "_SCANNED_PER_PROBED", 0)
+    for path in paths[::9]:
+        options = {"extractor": "lab", "where": Filter(name=name)}
+        assert library.find(path, 2, **options) == library.find(path, 2, exact=True, **options)
 
 
 def test_fusion_can_lean_to_the_same_colours_or_to_the_same_pattern(library, photos):

@@ -8,7 +8,7 @@ from imgsom import Filter, InputError, Library
 from imgsom.cli import main
 from imgsom.features import get_extractor
 from imgsom.library import Described
-from imgsom.library.search import describing, ranking
+from imgsom.library.search import describing, ranking, word_table
 from imgsom.library.storage.kinds import vectors_of
 from tests.features.tiny_models import use_tiny_model
 
@@ -110,6 +110,35 @@ def test_an_interrupted_run_is_searchable_and_goes_on(library, _model, monkeypat
     library.describe()
     assert [match.id for match in library.find_text("a dog", 40)] == plainly(library, "a dog")[0]
     assert not library._context.derived.store(vectors_of(SIGLIP.coarse)).database.path.exists()
+
+
+def describe_coarsely(library, monkeypatch):
+    monkeypatch.setattr(describing, "_WORTH_TWO_PASSES", 0)
+    library.map()
+    return library.find_text("a dog", 40)
+
+
+def test_refining_gives_the_first_ten_their_final_distances(library, _model, monkeypatch):
+    coarse = describe_coarsely(library, monkeypatch)
+    assert coarse.described == Described(40, 40, 0)
+    refined = library.find_text("a dog", 40, refine=True)
+    assert refined.described == Described(40, 40, 10)
+    final = dict(zip(*plainly(library, "a dog"), strict=True))
+    expected = {m.id: m.distance for m in coarse} | {m.id: final[m.id] for m in coarse[:10]}
+    assert {m.id: m.distance for m in refined} == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_table_that_is_saved_as_it_grows_finds_the_same(library, _model, monkeypatch):
+    for name, value in {"_READ_AT_ONCE": 7, "_MOST_PATCHED": 14, "_ROWS_A_TASK": 16}.items():
+        monkeypatch.setattr(word_table, name, value)
+    monkeypatch.setattr(ranking, "_SHORTLIST", 0)
+    every = describe_coarsely(library, monkeypatch)
+    [(_, table)] = library._describer.tables.follow(SIGLIP, library.map())
+    assert sum(len(patch.rows) for patch in table.patches) == 40 - 28
+    with Library(library.folder) as other:
+        assert library.find_text("a dog", 5) == other.find_text("a dog", 5) == every[:5]
+    library.describe()
+    assert [one.id for one in library.find_text("a dog", 5)] == plainly(library, "a dog")[0][:5]
 
 
 def test_new_photos_follow_and_forgotten_ones_leave(library, _model, tmp_path, capsys):
