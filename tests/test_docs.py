@@ -2,23 +2,29 @@
 
 import os
 import re
-import shlex
 import subprocess
-from pathlib import Path
+import textwrap
+from collections import Counter
 
 import pytest
 import typer
 
 from fixtures.photos import COMMAND, fill
-from imgsom.cli import app, main
+from imgsom.cli import app
+from tests import manual
+from tests.manual import ROOT
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SHARED_BY = 4
+INTRODUCTION = """# Commands
 
+Progress goes to standard error. A failure prints one line there, and exits with 1, or with 2 if the
+command was mistyped. `--help` after any command prints its options.
 
-def blocks(name, language):
-    text = (ROOT / name).read_text(encoding="utf-8")
-    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+## Shared options
+
+Each command below names those of these that it takes. [Filters and lists](lists.md) says more.
+"""
 
 
 def command_names(group, prefix=()):
@@ -30,20 +36,39 @@ def command_names(group, prefix=()):
 
 
 def reference():
-    parts = [
-        "# Commands\n\nProgress goes to standard error. A failure prints one line there, and exits"
-        " with 1, or with 2 if the\ncommand was mistyped.\n"
-    ]
+    """Each command's help, with the options that many of them have described only once."""
+    helps = {}
     for names in command_names(typer.main.get_command(app)):
         settings = os.environ | {"COLUMNS": "100"}
         text = subprocess.check_output([*COMMAND, *names, "--help"], text=True, env=settings)
-        parts.append(f"## imgsom {' '.join(names)}\n\n```text\n{text}```\n")
+        head, _, options = text.partition("\nOptions:\n")
+        entries = re.findall(r"^  -.*\n(?:   .*\n)*", options, re.MULTILINE)
+        helps[" ".join(names)] = (
+            head,
+            {parts_of(one): one for one in entries if "--help" not in one},
+        )
+    counts = Counter(option for _, entries in helps.values() for option in entries)
+    shared = [option for option, count in counts.items() if count >= SHARED_BY]
+    rows = "".join(f"| `{usage}` | {said} |\n" for usage, said in shared)
+    parts = [INTRODUCTION, f"| Option | Meaning |\n|---|---|\n{rows}"]
+    for name, (head, entries) in helps.items():
+        if own := "".join(text for option, text in entries.items() if option not in shared):
+            head += f"\nOptions:\n{own}"
+        if taken := " ".join(option[0].split()[0] for option in entries if option in shared):
+            head += f"\n{textwrap.fill(f'Shared options: {taken}', 98, break_on_hyphens=False)}\n"
+        parts.append(f"## imgsom {name}\n\n```text\n{head}```\n")
     return "\n".join(parts)
+
+
+def parts_of(entry):
+    """An option's usage and its description."""
+    usage, *said = re.split(r"\s{2,}", entry.strip())
+    return usage, " ".join(said)
 
 
 def test_the_command_reference_names_every_option():
     """To write it again: python -m tests.test_docs"""
-    page = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    page = manual.page("commands")
     sections = dict(re.findall(r"## imgsom ([a-z -]+)\n(.*?)```\n\n?(?=##|\Z)", page, re.DOTALL))
     top = typer.main.get_command(app)
     assert list(sections) == [" ".join(names) for names in command_names(top)]
@@ -56,7 +81,7 @@ def test_the_command_reference_names_every_option():
         assert {option for option in options if option.startswith("--")} == documented, name
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text(encoding="utf-8")):
         path, _, anchor = target.partition("#")
@@ -73,13 +98,20 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
+def test_every_picture_is_shown_and_small():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    for picture in [ROOT / "docs/screenshot.jpg", *(ROOT / "docs/pictures").iterdir()]:
+        assert f"{picture.name})" in text
+        assert picture.stat().st_size < 150_000
+
+
 def test_the_library_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    fill(tmp_path / "photos", 8)
-    exec(blocks("docs/library.md", "python")[0], {})
-    assert capsys.readouterr().out.startswith("8 [] 8\n")
-    for line in blocks("docs/library.md", "sh")[0].replace("~/Pictures", "photos").splitlines():
-        assert main(shlex.split(line, comments=True)[1:]) == 0, line
+    fill(tmp_path / "photos", 8)[0].rename("photos/beach.jpg")
+    assert manual.run_python()["vector"].shape == (48,)
+    assert capsys.readouterr().out == "8 [] 8\n"
+    for command in manual.commands("library"):
+        assert manual.status_of(command.replace("~/Pictures", "photos")) == 0, command
     assert "8 photos from the library" in capsys.readouterr().out
 
 

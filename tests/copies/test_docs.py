@@ -1,60 +1,53 @@
 import os
-import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from imgsom.cli import main
+from tests import manual
 from tests.copies.scenes import NAMES, photo
 
-DOCS = Path(__file__).parents[2] / "docs"
 
-
-@pytest.fixture
-def examples(tmp_path, monkeypatch):
-    """Runs a page's Python, which makes the library, then its commands; gives Python's names."""
+@pytest.fixture(autouse=True)
+def _folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("IMGSOM_LIBRARY", "library")
-    os.mkdir("train"), os.mkdir("test")
+    os.mkdir("photos"), os.mkdir("backup")
     for name in NAMES:
-        photo(name).save(f"train/{name}.jpg")
-    photo("coffee").reduce(2).save("test/small.jpg")
-
-    def run(page):
-        text, names = (DOCS / page).read_text(encoding="utf-8"), {}
-        exec("".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
-        for line in re.findall(
-            r"^imgsom .*", "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)), re.MULTILINE
-        ):
-            if "|" in line:
-                path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-                subprocess.run(
-                    ["bash", "-o", "pipefail", "-c", line],
-                    env=os.environ | {"PATH": path},
-                    check=True,
-                )
-            else:
-                assert main(line.partition("#")[0].split()[1:]) == 0, line
-        return names
-
-    return run
+        photo(name).save(f"photos/{'beach' if name == 'coffee' else name}.jpg")
+    photo("coffee").reduce(2).save("backup/small.jpg")
 
 
-def test_the_examples_for_duplicates_run(examples):
-    names = examples("duplicates.md")
+def test_the_examples_for_duplicates_run():
+    names = manual.run_python("Duplicates and series")
+    for command in manual.commands("duplicates"):
+        if "|" in command:
+            path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+            environment = os.environ | {"PATH": path}
+            subprocess.run(["bash", "-o", "pipefail", "-c", command], env=environment, check=True)
+        else:
+            assert manual.status_of(command) == 0, command
     assert (
         [group.kind for group in names["groups"]]
         == [leak.kind for leak in names["leaks"]]
         == ["copy"]
     )
-    assert names["moved"].paths == names["spare"].paths == [os.path.realpath("test/small.jpg")]
-    assert (len(os.listdir("train")), os.listdir("test")) == (len(NAMES), ["imgsom-set-aside"])
+    assert names["moved"].paths == names["spare"].paths == [os.path.realpath("backup/small.jpg")]
+    assert (len(os.listdir("photos")), os.listdir("backup")) == (len(NAMES), ["imgsom-set-aside"])
 
 
-def test_the_examples_for_export_run(examples):
-    names = examples("export.md")
+def test_the_examples_for_export_run():
+    names = manual.run_python("Export")
+    manual.run_commands("datasets", "Export", "Outliers and samples")
     assert len(names["odd"]) == 5
     assert len(names["rows"]) == len(list(Path().glob("sorted/region-*/*"))) == len(NAMES)
     assert {"photos.csv", "photos.npy", "linked"} <= set(os.listdir())
+
+
+def test_the_examples_for_leaks_run(capsys):
+    shutil.move("photos", "train"), shutil.move("backup", "test")
+    assert manual.status_of("imgsom index train test --workers 1") == 0
+    manual.run_commands("datasets", "Leaks between two folders")
+    assert capsys.readouterr().out.count("small.jpg") >= 2

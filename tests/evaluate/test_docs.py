@@ -1,7 +1,5 @@
 """The pages on searching and comparing share one small folder of photos."""
 
-import re
-import shlex
 from dataclasses import fields
 from pathlib import Path
 
@@ -10,39 +8,37 @@ from typer.main import get_command
 
 from fixtures.photos import put
 from imgsom import Match
-from imgsom.cli import app, main
+from imgsom.cli import app
 from imgsom.evaluate import Score
+from tests import manual
+from tests.features.tiny_models import use_tiny_model
 
 FILES = """photos/beach.jpg photos/dunes.jpg photos/pool.jpg photos/trips/alps.jpg
 photos/trips/lake.jpg photos/home/cat.jpg outside.png sketch.png""".split()
 
 
-def page(name):
-    return (Path(__file__).parents[2] / "docs" / f"{name}.md").read_text(encoding="utf-8")
-
-
-def blocks(name, language):
-    return "".join(re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL))
-
-
-@pytest.mark.parametrize("name", ["search", "compare"])
-def test_the_examples_run(name, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize(
+    ("name", "sections"), [("search", ["Searching", "Words"]), ("extractors", ["Comparison"])]
+)
+def test_the_examples_run(name, sections, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("IMGSOM_LIBRARY", "library")
+    use_tiny_model(monkeypatch, tmp_path / "models")
     for seed, file in enumerate(FILES):
         put(file, seed)
-    Path("labels.csv").write_text(blocks(name, "csv"))
-    exec(blocks(name, "python"), {})
-    assert capsys.readouterr().out
-    for line in blocks(name, "sh").splitlines():
-        assert main(shlex.split(line)[1:]) == 0, line
+    Path("labels.csv").write_text(*manual.blocks("csv", "datasets"))
+    manual.run_python(*sections)
+    assert capsys.readouterr().out.count("\n") > 1
+    manual.run_commands(name)
 
 
 @pytest.mark.parametrize(
-    ("name", "command", "result"), [("search", "similar", Match), ("compare", "compare", Score)]
+    ("pages", "command", "result"),
+    [(["search", "lists"], "similar", Match), (["extractors"], "compare", Score)],
 )
-def test_every_option_and_field_is_documented(name, command, result):
+def test_every_option_and_field_is_documented(pages, command, result):
     options = {one.opts[0] for one in get_command(app).commands[command].params}
     words = {word for word in options if word.startswith("-")} - {"--library"}
     words |= {f"`{field.name}`" for field in fields(result) if field.name != "extractor"}
-    assert {word for word in words if word not in page(name)} == set()
+    text = "".join(map(manual.page, pages))
+    assert {word for word in words if word not in text} == set()

@@ -2,24 +2,19 @@
 
 import json
 import os
-import re
 import shlex
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 
 import imgsom
 from fixtures.photos import fill, run
 from imgsom.features import registry
+from tests import manual
 from tests.features.pictures import CLASSICAL, drawn
 
-PAGE = (Path(__file__).parents[2] / "docs" / "extractors.md").read_text(encoding="utf-8")
-
-
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
+SECTION = "python", "Your own extractor"
 
 
 def install(folder, source, entry_points):
@@ -34,17 +29,17 @@ def install(folder, source, entry_points):
 
 
 def test_the_documented_plug_in_works_in_the_documented_commands(tmp_path):
-    source = blocks("python")[-1]
+    source = manual.blocks("python", *SECTION)[0]
     assert len(source.splitlines()) <= 20
-    project = tomllib.loads(blocks("toml")[0])["project"]
+    project = tomllib.loads(manual.blocks("toml", *SECTION)[0])["project"]
     env = install(tmp_path / "site", source, project["entry-points"]["imgsom.extractors"])
     photos = fill(tmp_path / "photos" / "a", 4) + fill(tmp_path / "photos" / "b", 4, first=4)
     (tmp_path / "beach.jpg").write_bytes(photos[2].read_bytes() + b"edited")
     assert run("index", "photos", env=env, cwd=tmp_path).returncode == 0
 
     similar, compare = (
-        run(*shlex.split(line), "--json", env=env, cwd=tmp_path)
-        for line in re.findall(r"^imgsom (.*thumbnail.*)", PAGE, re.MULTILINE)
+        run(*shlex.split(line)[1:], "--json", env=env, cwd=tmp_path)
+        for line in manual.commands(*SECTION)
     )
     assert json.loads(similar.stdout)[0]["path"] == str(photos[2])
     assert compare.returncode == 0
@@ -90,14 +85,8 @@ def test_a_broken_plug_in_is_named_and_harms_no_other_extractor(name, message):
     assert imgsom.extract(drawn("green"), "lab").shape == (48,)
 
 
-def test_the_first_example_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    fill(tmp_path, 1)[0].rename("beach.jpg")
-    names = {}
-    exec(blocks("python")[0], names)
-    assert names["vector"].shape == (48,)
-
-
 def test_the_page_gives_each_extractors_dimensions():
     for name in CLASSICAL:
-        assert f"| `{name}` | {len(imgsom.extract(drawn('green'), name))}" in PAGE
+        assert f"| `{name}` | {len(imgsom.extract(drawn('green'), name))}" in manual.page(
+            "extractors"
+        )

@@ -4,7 +4,6 @@ import csv
 import json
 import os
 import re
-import shlex
 import shutil
 from collections import defaultdict
 from pathlib import Path
@@ -12,10 +11,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import imgsom
 from imgsom import Filter, InputError, Library
 from imgsom.cli import main
+from tests import manual
 from tests.data_sets import ODD_NAME, PLANTED, SWAPPED, shapes, write_data_set
-from tests.test_docs import blocks
 
 
 @pytest.fixture(scope="module")
@@ -196,10 +196,11 @@ def test_an_archive_sorted_by_date_has_no_labels_to_doubt(library, tmp_path, fol
 
 
 def test_the_manual_runs(library):
-    lines = "".join(blocks("docs/audit.md", "sh")).splitlines()
-    statuses = [main(shlex.split(line, comments=True)[1:]) for line in lines]
+    lines = manual.commands("datasets", "Audit", "Split")
+    statuses = [manual.status_of(line) for line in lines]
     assert statuses == [3 if "--fail-on" in line else 0 for line in lines]
-    exec(blocks("docs/audit.md", "python")[0], names := {})
+    names = {"imgsom": imgsom, "library": library}
+    exec(*manual.blocks("python", "python", "Data sets"), names)
     assert [short(one.path) for one in names["blurry"]] == [*PLANTED["blurry"]]
     assert label_of(library, short(names["worst"].path)) == names["worst"].suggestion
     assert not PLANTED["damaged"] & {short(a.path) for a in names["lists"] if "too" not in a.path}

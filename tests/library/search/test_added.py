@@ -11,9 +11,9 @@ from PIL import Image
 
 from imgsom import Extractor, InputError, Library, NotFoundError
 from imgsom.cli import main
+from tests import manual
 from tests.library.search.test_words import write
 from tests.systems import allowed
-from tests.test_docs import blocks
 
 VECTORS = np.random.default_rng(0).normal(50, 9, (30, 7))
 
@@ -155,12 +155,9 @@ def test_a_notebook_shows_thumbnails_and_keeps_names_as_text(tmp_path, monkeypat
 def test_the_examples_for_notebooks_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("IMGSOM_LIBRARY", "library")
-    Image.open(write(tmp_path / "photos", range(9)) / "0.png").rotate(90).save("photos/0000.jpg")
-    names = {}
-    exec("\n".join(blocks("docs/notebooks.md", "python")), names)
-    assert [len(names[name]) for name in ("matches", "alike", "nearest")] == [5, 9, 7]
-    np.save("vectors.npy", VECTORS[:8])
+    Image.open(write(tmp_path / "photos", range(9)) / "0.png").rotate(90).save("photos/beach.jpg")
+    names = manual.run_python("Searching", "Vectors made elsewhere", "Your own extractor")
+    assert [len(names[name]) for name in ("matches", "alike", "nearest")] == [5, 9, 9]
+    np.save("vectors.npy", VECTORS[:10])
     (tmp_path / "paths.txt").write_text("\n".join(names["paths"]))
-    names["library"].close()
-    for line in blocks("docs/notebooks.md", "sh")[0].splitlines():
-        assert main(line.split()[1:]) == 0, line
+    manual.run_commands("python", "Vectors made elsewhere")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 from collections import Counter
 from datetime import date, datetime
@@ -17,7 +16,7 @@ import imgsom
 from fixtures.photos import put
 from imgsom import Filter
 from imgsom.cli import main
-from tests.test_docs import blocks
+from tests import manual
 
 FOLDERS = ["", "horses", "horses 2", "horses/wild", "sea-horses", "Café/m", "backup", "0"]
 NAMES = ["a.jpg", "horses.jpg", "m.jpg", "x[1].JPG", "École.jpg"]
@@ -161,8 +160,7 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("IMGSOM_LIBRARY", "library")
     for seed, name in enumerate(["trip/a.jpg", "trip/b.jpg", "beach.jpg", "backup/a.jpg"]):
         put(tmp_path / "photos" / name, seed % 3)
-    exec(blocks("docs/photos.md", "python")[0], {})
-    for line in blocks("docs/photos.md", "sh")[0].splitlines():
-        assert main(shlex.split(line, comments=True)[1:]) == 0, line
+    manual.run_python("Lists and tags")
+    manual.run_commands("lists")
     assert sorted(os.listdir("album")) == ["a (2).jpg", "a.jpg", "b.jpg", "beach.jpg"]
     assert capsys.readouterr().out.splitlines()[-2].split() == ["3", "holiday"]
