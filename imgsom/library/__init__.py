@@ -61,6 +61,7 @@ if TYPE_CHECKING:
     from imgsom.library.search.query import Query as Query
     from imgsom.library.search.searcher import Asking as Asking
     from imgsom.library.search.words import word_extractor as word_extractor
+    from imgsom.library.storage.arrays import release_mapped_pages as release_mapped_pages
     from imgsom.library.storage.database import Ids as Ids
     from imgsom.library.storage.kinds import PREVIEW_SIDE as PREVIEW_SIDE
     from imgsom.library.storage.originals import is_placeholder as is_placeholder
@@ -99,6 +100,7 @@ _HOMES = {
     "Matches": "search.notebook",
     "Query": "search.query",
     "Asking": "search.searcher",
+    "release_mapped_pages": "storage.arrays",
     "Ids": "storage.database",
     "PREVIEW_SIDE": "storage.kinds",
     "is_placeholder": "storage.originals",

@@ -9,6 +9,7 @@ from imgsom.library.indexing import roots, uploads
 from imgsom.library.indexing.roots import Folder
 from imgsom.library.indexing.run import Choose, run_index
 from imgsom.library.maps.publish import Maps
+from imgsom.library.maps.retraining import Occasion
 from imgsom.library.results import IndexReport
 from imgsom.library.search.describing import Describer
 from imgsom.library.storage.context import Context
@@ -29,22 +30,28 @@ class Changes:
         folders: list[Folder],
         extractor: Extractor,
         *,
-        exclude: Sequence[str] | None,
-        follow_links: bool | None,
-        download: bool,
-        workers: int | None,
-        scheduler: str | None,
+        exclude: Sequence[str] | None = None,
+        follow_links: bool | None = None,
+        download: bool = False,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        more: bool = False,
     ) -> IndexReport:
         """See `Library.index`; likewise `rescan`."""
         context = self._context
         patterns = [exclude] if isinstance(exclude, str) else exclude
         with context.changing_photos():
+            known = {root.path for root in context.catalogue.roots()}
             plan = roots.plan_index(context, folders, patterns, follow_links)
             uploads.clear_abandoned(context.storage)
             with context.pools.executor(workers, scheduler) as executor:
                 report = run_index(context, plan, extractor, executor, download=download)
                 self._describer.prepare(extractor, executor)
-                self._maps.update_all(extractor, executor)
+                is_new = report.added and any(
+                    one.path not in known for one in context.catalogue.roots()
+                )
+                occasion = Occasion.NEW_FOLDER if is_new else Occasion.END
+                self._maps.update_all(extractor, executor, Occasion.MIDWAY if more else occasion)
         if self._describes and self._describer.has_begun():
             with suppress(BusyError):
                 self._describer.describe(scheduler, wait=False)

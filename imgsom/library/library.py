@@ -35,7 +35,7 @@ from imgsom.library.indexing import prune, roots, uploads
 from imgsom.library.indexing.roots import Folder
 from imgsom.library.indexing.run import Choose
 from imgsom.library.maps.drawing import BACKGROUND, draw_slots
-from imgsom.library.maps.mosaic import mosaic_of
+from imgsom.library.maps.mosaic import mosaic_of, stand_in_for_mosaic
 from imgsom.library.maps.names import MapName, map_names
 from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.maps.publish import Maps, no_photos
@@ -71,7 +71,6 @@ from imgsom.library.storage import annotations, flags, labels
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids
 from imgsom.library.storage.extractors import Chosen
-from imgsom.library.storage.layout import BusyError
 from imgsom.library.storage.originals import is_in_reach, listed
 from imgsom.library.storage.photo_query import Passing
 from imgsom.library.storage.schema import LABEL, SPLIT
@@ -196,13 +195,13 @@ class Library:
         received = self.receive_upload(name, stream)
         return received.path if received else None
 
-    def index_uploads(self) -> IndexReport:
-        return self.index(self.uploads)
+    def index_uploads(self, *, more: bool = False) -> IndexReport:
+        """`more` says that further uploads are on their way, so that training may wait for them."""
+        return self._changes.index([self.uploads], self.extractor(), more=more)
 
     def refresh(self, extractor: Chosen = None) -> None:
         """During a long index, put what has been read so far on the map. Never waits."""
-        with suppress(BusyError):
-            self._maps.update(self.extractor(extractor), wait=False)
+        self._maps.refresh(self.extractor(extractor))
 
     def is_indexing(self) -> bool:
         """Whether any thread or process is changing this library's photos."""
@@ -557,6 +556,10 @@ class Library:
     def mosaic(self, photo_map: PhotoMap) -> Ids:
         """(rows, columns): a slot for each content on the map, and EMPTY in the spare ones."""
         return mosaic_of(self._context, photo_map)
+
+    def rough_mosaic(self, photo_map: PhotoMap) -> Ids | None:
+        """A plainer one to show at once, or None if `mosaic` itself takes no time."""
+        return stand_in_for_mosaic(photo_map)
 
     def kept_tile(
         self, extractor: str, version: str, name: str, draw: Callable[[], bytes]

@@ -14,6 +14,7 @@ from imgsom.library import Asking, Ids, Library, Photo
 from imgsom.server.background.cleaning import Cleaning
 from imgsom.server.background.describing import Describing
 from imgsom.server.background.jobs import Jobs
+from imgsom.server.background.memory import MemoryLimit
 from imgsom.server.background.mosaics import Mosaics
 from imgsom.server.background.preparations import Preparations
 from imgsom.server.background.suggestions import Suggestions
@@ -64,6 +65,7 @@ class Service:
         self.describing = Describing(self.library, scheduler)
         self.cleaning = Cleaning(self.library)
         self._watching = Watching(self.library, self.jobs) if watch else None
+        self._memory = MemoryLimit()
         self._roots = roots
         self._views = Cache[bytes | None](48 * MEBIBYTE, lambda view: len(view) if view else None)
 
@@ -73,6 +75,7 @@ class Service:
         self.jobs.submit("start", partial(self.library.index, roots))
         self.jobs.start(self.library)
         self.describing.start()
+        self._memory.start()
         if self._watching:
             self._watching.start()
         return self
@@ -80,6 +83,7 @@ class Service:
     def __exit__(self, *_: object) -> None:
         self.jobs.stop()
         self.describing.stop()
+        self._memory.stop()
         if self._watching:
             self._watching.stop()
         self.jobs.join(_STOP_SECONDS)

@@ -155,7 +155,7 @@ class SOM(Estimator):
 
     def _train(self, data: ArrayLike, map_blocks: batch.MapBlocks, watched: bool) -> Iterator[Step]:
         X = as_vectors(data)
-        grid = Grid(self._shape(len(X)), self.topology, self.wrap)
+        grid = Grid(self.shape_for(len(X)), self.topology, self.wrap)
         schedule = self._schedule(grid)
         online = self.algorithm == "online"
         init = self.init
@@ -200,7 +200,8 @@ class SOM(Estimator):
         order = rng.choice(len(X), count, replace=count > len(X))
         return train_epoch(X, order, weights, grid, rate, radius)
 
-    def _shape(self, n_samples: int) -> int | Sequence[int]:
+    def shape_for(self, n_samples: int) -> int | Sequence[int]:
+        """The shape that `fit` gives the map for so many rows."""
         if self.shape is not None:
             return self.shape
         rows, cols = choose_shape(n_samples)

@@ -31,7 +31,8 @@ def sort_once(
     placed = points.take(np.concatenate([ids, ids[count - cols :][:empty]]), axis=0)
     side = 2 * int(radius + rng.random()) + 1
     grid = placed.reshape(-1, cols, placed.shape[1])
-    targets = cv2.blur(grid, (side, side), borderType=cv2.BORDER_REFLECT).reshape(placed.shape)
+    blurred = cv2.blur(grid, (side, side), borderType=cv2.BORDER_REFLECT)
+    targets = np.asarray(blurred, np.float32).reshape(placed.shape)
     groups = _groups(count, cols, max(_LEAST_WINDOW, round(_WINDOW * radius)), rng)
     pairings = 1 + rng.permutation(groups.shape[1] - 1)
     reassign = partial(_reassigned, points=placed, targets=targets, pairings=pairings)
@@ -50,7 +51,7 @@ def _groups(count: int, cols: int, window: int, rng: np.random.Generator) -> Int
     # One sort of packed keys is several times faster than an argsort.
     keys = (squares << 12 | rng.integers(1 << 12, size=count)) << bits | np.arange(count)
     slots = np.roll(np.sort(keys) & ((1 << bits) - 1), rng.integers(size))
-    return slots[: count // size * size].reshape(-1, size)
+    return np.reshape(slots[: count // size * size], (-1, size))
 
 
 def _reassigned(groups: Ints, points: Floats, targets: Floats, pairings: Ints) -> Ints:
@@ -67,4 +68,4 @@ def _reassigned(groups: Ints, points: Floats, targets: Floats, pairings: Ints) -
         is_swapped = gain + gain[partners] > 0
         held += (offered - held) * is_swapped
         fit += gain * is_swapped
-    return groups.take(held.T // size)
+    return np.asarray(groups.take(held.T // size))

@@ -8,10 +8,13 @@ from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.storage.arrays import release
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids, UnwritableError
+from imgsom.som import refine_mosaic, rough_mosaic
 
 EMPTY = -1
 MOSAIC = "mosaic"
+_STAGE = "Arranging the mosaic"
 _ASPECT = 1.5  # screens are wider than tall
+_ARRANGED_AT_ONCE = 15_000  # so few take a third of a second
 
 
 def mosaic_of(context: Context, photo_map: PhotoMap) -> Ids:
@@ -28,21 +31,38 @@ def mosaic_of(context: Context, photo_map: PhotoMap) -> Ids:
     return slots
 
 
-def _built(context: Context, photo_map: PhotoMap) -> Ids:
-    from imgsom.som import mosaic
-
-    context.progress("Arranging the mosaic", 0, None)
+def stand_in_for_mosaic(photo_map: PhotoMap) -> Ids | None:
+    """Likewise, but in the plain order of the cells. None if `mosaic_of` would be as quick."""
     base = photo_map.blocks[0]
-    rows = mosaic(base.vectors, photo_map.som(), aspect=_ASPECT)
-    release(base.vectors)
-    return np.where(rows >= 0, base.contents[rows], EMPTY)
+    if len(base.contents) <= _ARRANGED_AT_ONCE or photo_map.arrays.get(MOSAIC) is not None:
+        return None
+    return _patched(_contents_at(_rough(photo_map)[0], photo_map), photo_map)
+
+
+def _rough(photo_map: PhotoMap) -> tuple[Ids, np.random.Generator]:
+    """Slots that hold rows of the base, and the generator to go on with."""
+    rng = np.random.default_rng(0)
+    return rough_mosaic(photo_map.blocks[0].cells, photo_map.grid, _ASPECT, rng), rng
+
+
+def _built(context: Context, photo_map: PhotoMap) -> Ids:
+    context.progress(_STAGE, 0, None)
+    (rows, rng), vectors = _rough(photo_map), photo_map.blocks[0].vectors
+    for done, steps in refine_mosaic(rows, vectors, photo_map.grid, rng):
+        release(vectors)
+        context.progress(_STAGE, done, steps)
+    return _contents_at(rows, photo_map)
+
+
+def _contents_at(rows: Ids, photo_map: PhotoMap) -> Ids:
+    return np.where(rows >= 0, photo_map.blocks[0].contents[rows], EMPTY)
 
 
 def _patched(slots: Ids, photo_map: PhotoMap) -> Ids:
     """Free the slots of removed pictures, and give new ones the free slot nearest their cell."""
     contents = photo_map.column("contents")
     slots = np.where(np.isin(slots, contents), slots, EMPTY)
-    new = np.setdiff1d(contents, slots[slots != EMPTY], assume_unique=True)
+    new = contents[~np.isin(contents, slots)]
     if not len(new):
         return slots
     height, width = slots.shape

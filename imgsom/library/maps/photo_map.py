@@ -1,7 +1,5 @@
 """A published map: a SOM with the library's vectors sorted into its cells. Never changes."""
 
-import json
-from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,27 +8,12 @@ from numpy.typing import NDArray
 
 from imgsom.features import Floats, Learned
 from imgsom.library.maps.probe import Codes, Rows, Units, squared_distances
+from imgsom.library.maps.retraining import Training
 from imgsom.library.storage.arrays import Arrays
 from imgsom.library.storage.database import NO_IDS, Ids
 from imgsom.som import SOM, Grid
 
 LEARNED_PREFIX = "learned-"
-
-
-@dataclass(frozen=True)
-class Training:
-    """How a map was trained and how well it fitted then."""
-
-    chosen: dict[str, Any]
-    """The SOM options that the user set. Retraining keeps them."""
-    pictures: int
-    squared_error: float
-    """Mean squared distance from a picture to its unit."""
-    churn: int = 0
-    """Pictures added or removed by merges since."""
-
-    def save(self, arrays: Arrays) -> None:
-        arrays.save({"training": np.frombuffer(json.dumps(asdict(self)).encode(), np.uint8)})
 
 
 def _stored(name: str) -> Any:
@@ -113,7 +96,7 @@ class PhotoMap:
         self.tail = tail
         self.version = f"{base.name}-{tail.name}" if tail else base.name
         """Differs for any two states of a map, so it can key a cache."""
-        self.training = Training(**json.loads(base["training"].tobytes()))
+        self.training = Training.load(base)
         chosen = self.training.chosen
         shape = base["weights"].shape[:-1]
         self.grid = Grid(shape, chosen.get("topology", "rect"), chosen.get("wrap", False))

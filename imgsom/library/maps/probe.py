@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 
 from imgsom.features import Floats
 from imgsom.library.storage.database import Ids
+from imgsom.som import map_in_threads
 
 Codes = NDArray[np.int8]
 Units = tuple[Floats, Floats, Floats]
@@ -60,16 +61,18 @@ def measure_reaches(vectors: Floats, weights: Floats, cells: Ids, errors: Floats
     centre = sample.mean(axis=0)
     sample, weights = sample - centre, weights - centre
     lengths = np.square(sample).sum(axis=1)
-    needs = [np.zeros(1)]
-    for end in range(len(sample), len(sample) - _QUERIES, -100):
+
+    def needs(end: int) -> Floats:
         queries, own = sample[end - 100 : end], errors[end - 100 : end]
         near = np.argpartition(lengths - 2 * queries @ sample.T, _NEIGHBOURS, axis=1)
         near = near[:, : _NEIGHBOURS + 1]
         radii = np.linalg.norm(sample[near] - queries[:, None], axis=2).max(axis=1, keepdims=True)
         gaps = np.square(weights[cells[near]] - queries[:, None]).sum(axis=2) - own[:, None] ** 2
         # Flat pictures and copies have their neighbours at no distance, which says nothing.
-        needs.append((gaps / (radii * spreads[cells[near]] + 1e-30))[radii[:, 0] > 0].ravel())
-    scale = np.clip(np.quantile(np.concatenate(needs), _COVERED), 0.5, None)
+        return np.ravel((gaps / (radii * spreads[cells[near]] + 1e-30))[radii[:, 0] > 0])
+
+    found = map_in_threads(needs, range(len(sample), len(sample) - _QUERIES, -100))
+    scale = np.clip(np.quantile(np.concatenate([np.zeros(1), *found]), _COVERED), 0.5, None)
     return np.asarray(scale * spreads, np.float32)
 
 
@@ -99,7 +102,7 @@ def _measure_in_a_loop(rows: NDArray[Any], scales: Floats, vector: Floats, out: 
             gap = np.float32(rows[row, column]) * scales[row] - vector[column]
             total += gap * gap
         out[row] = total
-        least = total if total < least else least
+        least = float(total) if total < least else least
     return least
 
 

@@ -18,6 +18,7 @@ from imgsom.errors import ExtractorError, InputError, LibraryError
 from imgsom.features import Extractor, Floats
 from imgsom.library.maps.build import MapMaker
 from imgsom.library.maps.photo_map import PhotoMap
+from imgsom.library.maps.retraining import Occasion
 from imgsom.library.results import Damage
 from imgsom.library.storage.arrays import Arrays, load_array
 from imgsom.library.storage.context import Context
@@ -116,7 +117,7 @@ class Maps:
             return ready
         if self._look_up(extractor.name).usable(extractor) is None:
             with suppress(UnwritableError):
-                return self.update(extractor)
+                return self.update(extractor, occasion=self._occasion())
         # A run was stopped before it published, or the disk takes no map: make do in memory.
         with self._unsaved_guards.setdefault(extractor.name, threading.Lock()):
             if (ready := self.ready(extractor)) is not None:
@@ -156,15 +157,28 @@ class Maps:
     # For writers
 
     def update(
-        self, extractor: Extractor, executor: Executor | None = None, *, wait: bool = True
+        self,
+        extractor: Extractor,
+        executor: Executor | None = None,
+        occasion: Occasion = Occasion.END,
     ) -> PhotoMap | None:
         """Put every searchable picture on the map, and nothing else."""
-        with self._writing(extractor.name, wait=wait):
-            return self._update(extractor, executor)
+        with self._writing(extractor.name):
+            return self._update(extractor, executor, occasion)
 
-    def update_all(self, first: Extractor | None, executor: Executor | None = None) -> None:
+    def refresh(self, extractor: Extractor) -> None:
+        """`update` beside a run, unless somebody else is at it."""
+        with suppress(BusyError), self._writing(extractor.name, wait=False):
+            self._update(extractor, None, self._occasion())
+
+    def update_all(
+        self,
+        first: Extractor | None,
+        executor: Executor | None = None,
+        occasion: Occasion = Occasion.END,
+    ) -> None:
         def update(extractor: Extractor) -> None:
-            self.update(extractor, executor)
+            self.update(extractor, executor, occasion)
             self._context.derived.refill(vectors_of(extractor), executor)
 
         if first is not None:
@@ -240,13 +254,19 @@ class Maps:
         store = self._context.derived.store(vectors_of(extractor))
         return not len(store.lacking(self._context.catalogue.live_contents()))
 
-    def _update(self, extractor: Extractor, executor: Executor | None) -> PhotoMap | None:
+    def _occasion(self) -> Occasion:
+        """For a caller who is not the one that changes the photos."""
+        return Occasion.MIDWAY if self._context.storage.is_indexing() else Occasion.END
+
+    def _update(
+        self, extractor: Extractor, executor: Executor | None, occasion: Occasion
+    ) -> PhotoMap | None:
         found = self._look_up(extractor.name)
         if found.map is not None and not _is_whole(self._context, found.map):
             self._forget_open(extractor.name)
             found = self._look_up(extractor.name)
         usable = found.usable(extractor)
-        if usable is not None and found.is_current:
+        if usable and found.is_current and not usable.training.is_outgrown(len(usable), occasion):
             return usable
         revision = self._context.catalogue.revision()
         if not len(live := self._context.catalogue.live_contents()):
@@ -254,7 +274,7 @@ class Maps:
                 self._database.rows("DELETE FROM maps WHERE extractor = ?", [extractor.name])
                 self._forget_open(extractor.name)
             return None
-        maker = MapMaker(self._context, extractor, executor)
+        maker = MapMaker(self._context, extractor, executor, occasion=occasion)
         made = (
             maker.train(live, found.options, found.map)
             if usable is None

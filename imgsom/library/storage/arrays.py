@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote
+from weakref import WeakValueDictionary
 
 import numpy as np
 from blake3 import blake3
@@ -29,6 +30,7 @@ _MANIFEST = "manifest"
 # A mapped file stays open, so small ones are simply read.
 _LARGEST_READ = 1 << 20
 _CHUNK_BYTES = 1 << 22
+_mappings: WeakValueDictionary[int, mmap.mmap] = WeakValueDictionary()
 
 
 class Arrays:
@@ -148,6 +150,7 @@ def load_array(path: Path, *, thorough: bool = False) -> Array:
                 return np.ndarray(shape, dtype, file.read())
             start = file.tell()  # on Windows, mapping moves the position
             mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            _mappings[id(mapping)] = mapping
             return np.ndarray(shape, dtype, mapping, start)
     # On Windows, opening a file that is being deleted is not permitted.
     except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
@@ -176,7 +179,17 @@ def write_header(file: IO[bytes], shape: tuple[int, ...], dtype: DTypeLike) -> N
 
 def release(array: Array) -> None:
     """After a pass over a mapped array, let its pages go. Reading brings them back."""
-    if (mapping := _mapping(array)) is not None and hasattr(mmap, "MADV_DONTNEED"):
+    _drop_pages(_mapping(array))
+
+
+def release_mapped_pages() -> None:
+    """`release` every array that this process has mapped."""
+    for reference in _mappings.valuerefs():
+        _drop_pages(reference())
+
+
+def _drop_pages(mapping: mmap.mmap | None) -> None:
+    if mapping is not None and hasattr(mmap, "MADV_DONTNEED"):
         mapping.madvise(mmap.MADV_DONTNEED)
 
 

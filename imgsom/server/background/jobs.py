@@ -14,13 +14,13 @@ from itertools import count
 
 from imgsom.errors import ImgsomError, LibraryError
 from imgsom.library import IndexReport, Library
-from imgsom.server.background.first_fill import FirstFill
 
 _log = logging.getLogger("imgsom")
-_WATCH_SECONDS = 0.5
+_WATCH_SECONDS = 0.2
 _TURN_SECONDS = 0.1
 _QUIET_SECONDS = 5.0
-_FIRST_REFRESH_SECONDS = 2.0
+_REFRESH_SECONDS = 2.0
+_WORTH_A_LOOK = 100  # photos, which get a first map without that wait
 # A refresh is followed by a pause this many times as long, which bounds what it costs an index.
 _PAUSE_FACTOR = 12
 _REMEMBERED = 1000
@@ -73,6 +73,7 @@ class Jobs:
         self._recent: deque[Job] = deque(maxlen=_REMEMBERED)
         self._ids = count(time.time_ns() // 10**6)  # none that an earlier start gave out
         self._is_running = False
+        self._has_promised_more = False
         self._changed = threading.Condition()
         self._stopping = threading.Event()
         self._stages: dict[object, Stage] = {}
@@ -81,7 +82,6 @@ class Jobs:
 
     def start(self, library: Library) -> None:
         self._library = library
-        self._fill = FirstFill(library)
         self._worker.start()
         self._watcher.start()
 
@@ -99,6 +99,13 @@ class Jobs:
     def submit(self, name: Hashable, index: Callable[[], IndexReport]) -> Job:
         """`busy` holds from now until it has run. Jobs of one name that are waiting run once."""
         return self._queue(name, Job(next(self._ids), indexes=True), partial(self._index, index))
+
+    def submit_uploads(self) -> Job:
+        def index() -> IndexReport:
+            self._has_promised_more = self.arriving > 0
+            return self._library.index_uploads(more=self._has_promised_more)
+
+        return self.submit("uploads", index)
 
     def submit_removal(self, remove: Callable[[], object]) -> Job:
         """A job that can be withdrawn for as long as other work holds it up."""
@@ -179,11 +186,7 @@ class Jobs:
 
     def _index(self, index: Callable[[], IndexReport]) -> IndexReport:
         self._check_stop()
-        self._fill.before_a_piece()
-        report = index()
-        if not (self.arriving or self._waiting):
-            self._fill.finish()
-        return report
+        return index()
 
     def _remove(self, job: Job, remove: Callable[[], object]) -> IndexReport:
         # Wait here, not inside the library, where the job could no longer be withdrawn.
@@ -221,16 +224,18 @@ class Jobs:
         return not self._waiting and time.monotonic() - self.used_at > _QUIET_SECONDS
 
     def _watch(self) -> None:
-        due = time.monotonic() + _FIRST_REFRESH_SECONDS
+        due = time.monotonic() + _REFRESH_SECONDS
         while not self._stopping.wait(_WATCH_SECONDS):
             started = time.monotonic()
             with suppress(Exception):  # the index itself reports what is wrong
                 if not self.busy:
-                    due = started + _FIRST_REFRESH_SECONDS
-                    if self._fill.is_under_way and not (self.arriving or self.error):
-                        self.submit("finish", IndexReport)  # another process did the filling
-                elif started >= due:
-                    due = started + _FIRST_REFRESH_SECONDS
-                    self._fill.before_a_piece()
+                    due = started + _REFRESH_SECONDS
+                    if self._has_promised_more and not self.arriving:  # and none came
+                        self.submit_uploads()
+                elif started >= due or self._has_a_first_look():
+                    due = started + _REFRESH_SECONDS
                     self._library.refresh()
                     due += (time.monotonic() - started) * _PAUSE_FACTOR
+
+    def _has_a_first_look(self) -> bool:
+        return not self._library.mapped() and len(self._library) >= _WORTH_A_LOOK

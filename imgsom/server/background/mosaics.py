@@ -1,9 +1,11 @@
-"""The mosaics being shown. A new one is arranged in the background while the old one serves."""
+"""The mosaics being shown. A new one is arranged while the old one, or a rough one, serves."""
 
 import threading
 import time
 from collections import deque
+from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -17,11 +19,15 @@ _PAUSE_FACTOR = 6
 
 
 class Mosaic:
-    def __init__(self, photo_map: PhotoMap, slots: Ids) -> None:
-        self.version = photo_map.version
+    def __init__(self, photo_map: PhotoMap, slots: Ids, *, is_rough: bool = False) -> None:
+        self.version = f"{photo_map.version}-rough" if is_rough else photo_map.version
         self.extractor = photo_map.extractor
         self.slots = slots
-        self._order = np.argsort(slots, axis=None)
+        self.is_rough = is_rough
+
+    @cached_property
+    def _order(self) -> Ids:
+        return np.argsort(self.slots, axis=None)
 
     def places_of(self, contents: list[int]) -> list[tuple[int, int] | None]:
         """Each content's row and column, or None if it came later."""
@@ -36,9 +42,9 @@ class Mosaic:
 
 @dataclass
 class _Shelf:
-    """One extractor's mosaics. The one before stays for pages that have not caught up."""
+    """One extractor's mosaics. The ones before stay for pages that have not caught up."""
 
-    kept: deque[Mosaic] = field(default_factory=lambda: deque(maxlen=2))
+    kept: deque[Mosaic] = field(default_factory=lambda: deque(maxlen=3))
     thread: threading.Thread | None = None
     error: str | None = None
     patient_until: float = 0.0
@@ -89,8 +95,13 @@ class Mosaics:
         try:
             with self._jobs.watched():
                 photo_map = self._library.map(extractor)
+            if not shelf.kept and (rough := self._library.rough_mosaic(photo_map)) is not None:
+                shelf.kept.append(Mosaic(photo_map, rough, is_rough=True))
+                shelf.patient_until = 0.0
             if not shelf.kept or shelf.kept[-1].version != photo_map.version:
-                shelf.kept.append(Mosaic(photo_map, self._library.mosaic(photo_map)))
+                is_awaited = bool(shelf.kept) and shelf.kept[-1].is_rough
+                with self._jobs.watched() if is_awaited else nullcontext():
+                    shelf.kept.append(Mosaic(photo_map, self._library.mosaic(photo_map)))
                 shelf.pause_until = started + (time.monotonic() - started) * _PAUSE_FACTOR
             shelf.error = None
         except Exception as error:

@@ -37,6 +37,8 @@ class MapState:
     columns: int
     final: bool
     error: str | None
+    rough: bool = False
+    """It is in the plain order of the cells, and a finer one of the same photos is on its way."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,8 @@ def state(service: Served, extractor: ExtractorName = None) -> Json:
     shown = service.mosaics.latest(name)
     version = shown.mosaic.version if shown.mosaic else None
     rows, columns = shown.mosaic.slots.shape if shown.mosaic else (0, 0)
-    return Json(MapState(name, version, rows, columns, shown.is_final, shown.error))
+    is_rough = bool(shown.mosaic and shown.mosaic.is_rough)
+    return Json(MapState(name, version, rows, columns, shown.is_final, shown.error, is_rough))
 
 
 @router.get("/tiles/{zoom}/{x}/{y}", response_class=Response, responses=JPEG)
@@ -120,8 +123,10 @@ def slot(
     extractor: ExtractorName = None,
     version: Version = None,
 ) -> Json:
-    """The photo at a place in the mosaic, or null."""
+    """The photo at a place in the mosaic, or null, as also if that `version` is long gone."""
     mosaic = arranged(service, extractor, version)
+    if version not in (None, mosaic.version):
+        return Json(None)
     contents = mosaic.slots[row : row + 1, column : column + 1].ravel()
     return Json(next(iter(cards(service.library.photos_showing(contents), mosaic)), None))
 

@@ -61,10 +61,10 @@ async def receive(
                     largest = max(largest, part.size)
                     await WRITING.run(_take, service, part, receipt, whole)
     finally:
-        if receipt.saved:
-            whole.job = service.jobs.submit("uploads", service.library.index_uploads)
-        whole.receiving -= 1
         service.jobs.arriving -= 1
+        if receipt.saved:
+            whole.job = service.jobs.submit_uploads()
+        whole.receiving -= 1
     if largest > MAX_FILE_BYTES and not receipt.saved:
         raise too_large("file", MAX_FILE_BYTES)
     return Json(receipt)

@@ -1,6 +1,5 @@
 // The zoomable mosaic. A slot is one unit of the map's plane, so at zoom z it is 2^z pixels wide.
 
-import { url } from "../shared/api.js";
 import { byId, clamp, debounced, onClick } from "../shared/dom.js";
 import { photosWith } from "../shared/lists.js";
 import { complainOnce, toast } from "../shared/notices.js";
@@ -39,40 +38,8 @@ export function mountMosaic() {
     fadeAnimation: false,
   }).setView([0, 0], 0);
   followPlace(map);
-  followTiles(map);
   followLocated();
   return map;
-}
-
-function followTiles(map) {
-  const frame = byId("map");
-  let layer = null;
-  watch(
-    ({ mosaic, theme }) => [mosaic, theme],
-    ({ mosaic, theme }) => {
-      const old = layer;
-      if (!mosaic) return old?.remove();
-      const { extractor, version } = mosaic;
-      layer = L.tileLayer(
-        url("/api/map/tiles/{z}/{x}/{y}", { extractor, version, theme }),
-        covering(mosaic),
-      );
-      // The old tiles stay underneath until the new ones are there.
-      layer.once("load remove", () => old?.remove());
-      layer.on("loading load", ({ type }) => update({ isMosaicDrawn: type === "load" }));
-      layer.addTo(map);
-    },
-  );
-  watch(
-    ({ isMosaicDrawn }) => [isMosaicDrawn],
-    ({ isMosaicDrawn }) => frame.setAttribute("aria-busy", !isMosaicDrawn),
-  );
-  // Tiles that failed while the server was away are asked for again.
-  const hasFailed = (tile) => tile.complete && !tile.naturalWidth;
-  watch(
-    ({ revision }) => [revision],
-    () => [...frame.querySelectorAll("img.leaflet-tile")].some(hasFailed) && layer.redraw(),
-  );
 }
 
 /** `locate` in the address waits for the right mosaic, and then turns into a place on it. */

@@ -88,6 +88,7 @@ function mountHover(map, photoIn) {
   });
   surface.addEventListener("pointerleave", leave);
   map.on("movestart zoomstart click", leave);
+  watch(({ mosaic }) => [mosaic], leave);
 }
 
 /** A click or Enter goes to `open`, unless an area is being selected. */

@@ -20,6 +20,7 @@ import { mountMarks } from "./marks.js";
 import { mountMosaic } from "./mosaic.js";
 import { mountNames } from "./names.js";
 import { mountPointing } from "./pointing.js";
+import { mountTiles } from "./tiles.js";
 
 const CELL_VIEWS = ["clusters", "regions", "u-matrix"];
 const PATIENCE_MILLISECONDS = 300;
@@ -32,9 +33,12 @@ const isStaged = (now, isMosaic) =>
 export function mountStage() {
   // A mosaic that is not being followed may be another map's, and must not be asked for a place.
   const followed = (now) => isStaged(now, true) && [now.address.extractor];
-  watch(followed, () => update({ mosaic: null, isMosaicDrawn: false, located: null }));
+  watch(followed, () =>
+    update({ mosaic: null, newerMosaic: null, isMosaicDrawn: false, located: null }),
+  );
   live(followed, loadMosaic, failed);
   const map = mountMosaic();
+  mountTiles(map);
   mountHighlight(map);
   mountMarks(map);
   mountPointing(map);
@@ -111,7 +115,9 @@ async function loadMosaic(signal) {
     if (mosaic.error) throw new Error(mosaic.error);
     if (mosaic.version) reveal("mosaic");
     else wait();
-    if (mosaic.version && mosaic.version !== state.mosaic?.version) update({ mosaic });
+    if (mosaic.version && mosaic.version !== (state.newerMosaic ?? state.mosaic)?.version) {
+      update(state.mosaic ? { newerMosaic: mosaic } : { mosaic });
+    }
     if (mosaic.final) return;
     await pause(mosaic.version ? 1000 : 100);
   }

@@ -36,6 +36,8 @@ export const state = {
   mosaic: null,
   isMosaicDrawn: false,
   marks: [],
+  /** A mosaic that is to take its place. */
+  newerMosaic: null,
   /** The names of the map's areas, whether they are shown, and the cells that they lie over. */
   names: null,
   areNamesOn: true,
