@@ -33,6 +33,7 @@ _ROWS_AT_ONCE = 256  # as floats, they fit the processor's cache
 _ROWS_A_TASK = 1 << 15
 _READ_AT_ONCE = 4096
 _MOST_PATCHED = 1 << 17
+_PATIENCE_SECONDS = 5.0
 
 
 class _Patch(NamedTuple):
@@ -50,6 +51,7 @@ class _Table:
         """The later ones count. They are read before what is saved, which `save` replaces first."""
         self.guard = threading.Lock()
         self.looked_at, self.look_seconds = 0.0, 0.0
+        self.made_at = time.monotonic()
 
     def grades(self, block: Block) -> Codes:
         """(rows,): from NONE to FINAL."""
@@ -135,13 +137,16 @@ class WordTables:
 
         Looking takes seconds among a million photos, so after each look comes a `rest` of that
         many times its length. Whoever describes them rests less, and spares searches the wait.
+        If their first look takes long, as for a new map, a search makes do with what it has given.
         """
         tables = []
         for block in filter(len, photo_map.blocks):
             fresh = _Table(f"{vectors_of(extractor).name}-table")
             table = self._tables.setdefault(block.arrays, fresh)
-            is_due = time.monotonic() >= table.looked_at + rest * table.look_seconds
-            if is_due and table.guard.acquire(blocking=not (rest and table.looked_at)):
+            now = time.monotonic()
+            is_due = now >= table.looked_at + rest * table.look_seconds
+            patience = 0 if table.looked_at else table.made_at + _PATIENCE_SECONDS - now
+            if is_due and table.guard.acquire(timeout=max(patience, 0) if rest else -1):
                 try:
                     self._look(extractor, block, table)
                 finally:
