@@ -147,10 +147,11 @@ def print_task(title, similarities, right):
 
 
 def refined(similarities):
-    """The coarse pass's shortlist, ranked by its final vectors."""
+    """As with `refine=True`: the coarse pass's first ten have final vectors, the rest not."""
     coarse = similarities["coarse"]
     listed = coarse >= np.sort(coarse, axis=1)[:, [-SHORTLIST]]
-    return similarities | {"coarse, first ten refined": np.where(listed, similarities["final"], -1)}
+    mixed = np.where(listed, similarities["final"], coarse)
+    return similarities | {"coarse, first ten refined": mixed}
 
 
 def scores():
