@@ -2,9 +2,11 @@
 
 Kernel ridge regression gives every leave-one-out prediction in closed form, so no photo vouches
 for itself and none is lost to a fold. Large sets go through landmarks (Williams and Seeger, 2001).
+Of a very large one a sample is fitted, and the rest are left out by that alone.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +24,8 @@ _WRONG = 0.05
 _STIFF, _SUPPLE = 1.5, 0.3
 _JITTER = 1e-3
 _LANDMARKS, _LANDMARKS_OF_LARGE, _LARGE = 2048, 1024, 20_000
-_ROWS_AT_ONCE, _NUMBERS_AT_ONCE = 2048, 2**22
-_ROUNDS = 2
+_ROWS_AT_ONCE, _COLUMNS_AT_ONCE, _NUMBERS_AT_ONCE = 2048, 256, 2**22
+_MOST_FITTED = 50_000
 
 
 class Doubts(NamedTuple):
@@ -43,15 +45,17 @@ def doubts(views: list[View], classes: Ids, order: Ids, watch: Callable[[], None
     count, sizes = len(classes), np.bincount(classes)
     step = max(16, min(_ROWS_AT_ONCE, _NUMBERS_AT_ONCE // len(sizes)))
 
-    def blocks() -> Iterator[Ids]:
-        for rows in runs(np.arange(count), step):
+    def blocks(rows: Ids) -> Iterator[Ids]:
+        for run in runs(rows, step):
             watch()
-            yield rows
+            yield run
 
     chosen = _stratified(classes, order)[: _LANDMARKS if count < _LARGE else _LANDMARKS_OF_LARGE]
+    fitted = np.union1d(order[:_MOST_FITTED], chosen)
+    training = partial(blocks, fitted)
     models = [
-        _Ridge(Landmarks(views[0], chosen), chosen, _STIFF, blocks),
-        _Ridge(Landmarks(views[-1], chosen, standardise=True), chosen, _SUPPLE, blocks),
+        _Ridge(Landmarks(views[0], chosen), chosen, _STIFF, training),
+        _Ridge(Landmarks(views[-1], chosen, standardise=True), chosen, _SUPPLE, training),
     ]
 
     def terms(rows: Ids) -> Doubles:
@@ -60,15 +64,15 @@ def doubts(views: list[View], classes: Ids, order: Ids, watch: Callable[[], None
         return np.stack([*(model.left_out(rows) for model in models), prior], axis=2)
 
     found = Doubts(np.ones(count), classes.copy(), np.zeros(count), np.zeros(count))
-    for _ in range(_ROUNDS):
+    for judged in fitted, np.arange(count):
         # The second round learns from the labels as the first would correct them.
         places = np.tile(np.arange(count), 2), np.concatenate([classes, found.rivals])
         shares = np.concatenate([1 - found.wrong, found.wrong]).astype(np.float32)
         for model in models:
             model.fit(scipy.sparse.csr_array((shares, places), shape=(count, len(sizes))))
-        sample = order[: 2 * step]
+        sample = order[: min(2 * step, _MOST_FITTED)]
         weights = _calibrated(terms(sample), classes[sample])
-        for rows in blocks():
+        for rows in blocks(judged):
             chances = scipy.special.softmax(terms(rows) @ weights, axis=1)
             given = np.arange(len(rows)), classes[rows]
             found.own[rows], chances[given] = chances[given], -1
@@ -82,38 +86,61 @@ class _Ridge:
     def __init__(
         self, landmarks: Landmarks, chosen: Ids, ridge: float, blocks: Callable[[], Iterator[Ids]]
     ) -> None:
-        self._landmarks, self._blocks = landmarks, blocks
-        # In two steps, each well enough conditioned for float32.
-        whiten = _inverse_root(self._kernel(chosen), _JITTER)
-        gram = np.zeros(whiten.shape)
+        """`blocks` gives the rows to fit, ascending. `chosen`, the landmarks, are among them."""
+        self._landmarks, self._rows = landmarks, np.concatenate(list(blocks()))
+        self._kept = np.empty((len(self._rows), len(chosen)), np.float32)
+        # The sum is too ill-conditioned for float32, though its root is not.
+        normal = ridge * _JITTER * np.eye(len(chosen))
         for rows in blocks():
-            features = self._kernel(rows) @ whiten
-            gram += features.T @ features
-        self._root = whiten @ _inverse_root(gram, ridge)
-        parts = [np.square(self._kernel(rows) @ self._root).sum(axis=1) for rows in blocks()]
+            self._kept[self._span(rows)] = kernel = self._kernel(rows)
+            doubles = kernel.astype(np.float64)
+            normal += doubles.T @ doubles
+        normal += ridge * self._kept[self._rows.searchsorted(chosen)]
+        self._root = _inverse_root(normal)
+        whitened = (_times_upper(self._kept[self._span(rows)], self._root) for rows in blocks())
+        parts = [np.einsum("ij,ij->i", one, one) for one in whitened]
         self._leverages = np.concatenate(parts).clip(0, 0.99)[:, None]
 
     def fit(self, targets: "scipy.sparse.csr_array") -> None:
         sums = np.zeros((targets.shape[1], len(self._root)))
-        for rows in self._blocks():
-            sums += targets[rows].T @ self._kernel(rows)
+        for rows in runs(self._rows, _ROWS_AT_ONCE):
+            sums += targets[rows].T @ self._kept[self._span(rows)]
         self._targets = targets
         self._coefficients = (self._root @ (sums @ self._root).T).astype(np.float32)
 
     def left_out(self, rows: Ids) -> Floats:
         """(rows, classes): what would be predicted for each, had it been left out of the fit."""
-        fitted, leverages = self._kernel(rows) @ self._coefficients, self._leverages[rows]
-        return np.asarray((fitted - leverages * self._targets[rows].toarray()) / (1 - leverages))
+        predicted = np.empty((len(rows), self._targets.shape[1]), np.float32)
+        is_fitted = np.isin(rows, self._rows)
+        if not is_fitted.all():
+            predicted[~is_fitted] = self._kernel(rows[~is_fitted]) @ self._coefficients
+        places = self._rows.searchsorted(rows := rows[is_fitted])
+        fitted, leverages = self._kept[places] @ self._coefficients, self._leverages[places]
+        own = leverages * self._targets[rows].toarray()
+        predicted[is_fitted] = (fitted - own) / (1 - leverages)
+        return predicted
+
+    def _span(self, block: Ids) -> slice:
+        return slice(start := self._rows.searchsorted(block[0]), start + len(block))
 
     def _kernel(self, rows: Ids) -> Floats:
-        return np.exp(-self._landmarks.squared_distances(rows))
+        squares = self._landmarks.squared_distances(rows)
+        return np.exp(np.negative(squares, out=squares), out=squares)
 
 
-def _inverse_root(matrix: Floats | Doubles, added: float) -> Floats:
-    """R, so that R @ R.T is the inverse of `matrix` with `added` on its diagonal."""
-    identity = np.eye(len(matrix))
-    upper = scipy.linalg.cholesky(matrix + added * identity)
-    return np.asarray(scipy.linalg.solve_triangular(upper, identity), np.float32)
+def _times_upper(matrix: Floats, upper: Floats) -> Floats:
+    """Their product, sparing most of the zeros of the triangular one."""
+    product = np.empty_like(matrix)
+    for start in range(0, len(upper), _COLUMNS_AT_ONCE):
+        end = start + _COLUMNS_AT_ONCE
+        np.matmul(matrix[:, :end], upper[:end, start:end], out=product[:, start:end])
+    return product
+
+
+def _inverse_root(matrix: Doubles) -> Floats:
+    """An upper triangle R, so that R @ R.T is the inverse of `matrix`, which is overwritten."""
+    upper = scipy.linalg.cholesky(matrix.T, overwrite_a=True)  # in the order that LAPACK wants
+    return np.asarray(scipy.linalg.lapack.dtrtri(upper, overwrite_c=True)[0], np.float32)
 
 
 def _stratified(classes: Ids, order: Ids) -> Ids:

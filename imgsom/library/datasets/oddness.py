@@ -11,8 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from imgsom.features import Floats
 from imgsom.library.datasets.views import Landmarks, View
 from imgsom.library.storage.database import Ids, runs
+from imgsom.som.threads import map_in_threads
 
 ODD = 2.5
 """From this oddness on, a picture is an outlier."""
@@ -21,7 +23,8 @@ _LANDMARKS = 1536
 _FIRST_AROUND, _AROUND = 14, 10
 _COMPANIONS, _OWN_SHARE, _MOST_LENT = 3, 0.6, 2
 _CLUMPED = 0.7
-_ROWS_AT_ONCE = 2048
+_PLACE_BITS = 11  # enough to number the landmarks
+_ROWS_AT_ONCE, _BLOCKS_AT_ONCE = 512, 32
 _LEAST = 1e-3
 
 
@@ -48,17 +51,20 @@ def oddness(views: list[View], order: Ids, tell: Callable[[int], None]) -> Oddne
     landmarks = [Landmarks(view, chosen) for view in views]
     reaches, gaps = np.empty((len(views), count)), np.empty(count)
     neighbours = np.empty((count, last), np.int16)
-    for rows in runs(np.arange(count), _ROWS_AT_ONCE):
-        tell(int(rows[0]))
+
+    def measure(rows: Ids) -> None:
         own = np.flatnonzero(np.isin(rows, chosen))
         for place, one in enumerate(landmarks):
             squares = one.squared_distances(rows)
             squares[own, chosen.searchsorted(rows[own])] = np.inf
-            near = np.argpartition(squares, last - 1, axis=1)[:, :last]
-            near = np.take_along_axis(near, np.take_along_axis(squares, near, 1).argsort(1), 1)
-            distances = np.sqrt(np.take_along_axis(squares, near, 1))
+            near, distances = _nearest(squares, last)
             reaches[place, rows] = distances[:, first:].mean(axis=1) + _LEAST
         neighbours[rows], gaps[rows] = near, distances[:, 0]
+
+    # A few blocks at a time, since `tell` may raise to stop the work.
+    for some in runs(np.arange(count), _ROWS_AT_ONCE * _BLOCKS_AT_ONCE):
+        tell(int(some[0]))
+        list(map_in_threads(measure, runs(some, _ROWS_AT_ONCE)))
 
     around = reaches[-1, chosen].astype(np.float32)[neighbours[:, first:]].mean(axis=1)
     alone = _in_spreads(np.log(reaches[-1] / around)) + _in_spreads(reaches[0])
@@ -66,6 +72,17 @@ def oddness(views: list[View], order: Ids, tell: Callable[[int], None]) -> Oddne
     lent = np.minimum(alone[chosen][neighbours[:, :_COMPANIONS]].mean(axis=1), alone + _MOST_LENT)
     scores = _in_spreads(_OWN_SHARE * alone + (1 - _OWN_SHARE) * lent)
     return Oddness(scores, gaps < _CLUMPED * reaches[-1])
+
+
+def _nearest(squares: Floats, count: int) -> tuple[NDArray[np.int32], Floats]:
+    """The columns and the roots of each row's least values, in order. It spoils `squares`."""
+    # With its column in its last bits, since choosing values is far quicker than choosing places.
+    keys, low = squares.view(np.int32), (1 << _PLACE_BITS) - 1
+    keys &= ~low
+    keys |= np.arange(keys.shape[1], dtype=np.int32)
+    keys.partition(count - 1)
+    least = np.sort(keys[:, :count])
+    return least & low, np.sqrt((least & ~low).view(np.float32))
 
 
 def _in_spreads(values: NDArray[np.float64]) -> NDArray[np.float64]:

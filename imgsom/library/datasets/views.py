@@ -43,20 +43,22 @@ class Landmarks:
         self._view = view
         vectors = view(rows)
         # Centred and scaled, so that float32 will do whatever units the vectors came in.
-        self._mean = vectors.mean(axis=0, dtype=np.float64)
+        self._mean: Floats = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
         spreads = vectors.std(axis=0, dtype=np.float64)
         units = spreads + (_LEAST_SPREAD * spreads.mean() or 1) if standardise else 1
-        self._scale = units * (np.sqrt(2 * np.square(spreads / units).sum()) or 1)
-        self._vectors = self._scaled(vectors)
-        self._squares = np.square(self._vectors).sum(axis=1)
+        self._scale = np.float32(units * (np.sqrt(2 * np.square(spreads / units).sum()) or 1))
+        scaled = self._scaled(vectors)
+        self._doubled, self._squares = -2 * scaled.T, np.square(scaled).sum(axis=1)
 
     def squared_distances(self, rows: Ids) -> Floats:
         """(rows, landmarks). That between two landmarks is 1 on average."""
         vectors = self._scaled(self._view(rows))
-        squares = (-2 * vectors) @ self._vectors.T
+        squares = vectors @ self._doubled
         squares += self._squares
-        squares += np.square(vectors).sum(axis=1, keepdims=True)
+        squares += np.einsum("ij,ij->i", vectors, vectors)[:, None]
         return np.asarray(np.maximum(squares, 0, out=squares))
 
     def _scaled(self, vectors: Floats) -> Floats:
-        return np.asarray((vectors - self._mean) / self._scale, np.float32)
+        scaled = vectors - self._mean
+        scaled /= self._scale
+        return scaled

@@ -70,7 +70,9 @@ def test_leaving_one_out_agrees_with_fitting_without_it():
     assert np.allclose(model.left_out(rows), expected, atol=0.01)
 
 
-def test_swaps_and_clumps_come_first_in_a_set_larger_than_the_landmarks(monkeypatch):
+@pytest.mark.parametrize("fitted", [600, 200])
+def test_swaps_and_clumps_come_first_in_a_set_larger_than_the_landmarks(monkeypatch, fitted):
+    monkeypatch.setattr(label_noise, "_MOST_FITTED", fitted)
     monkeypatch.setattr(label_noise, "_LANDMARKS", 60)
     monkeypatch.setattr(oddness, "_LANDMARKS", 300)
     (vectors, labels), rng = clusters(600, 6), np.random.default_rng(1)
