@@ -59,6 +59,20 @@ def as_vectors(X: ArrayLike, dimensions: int | None = None, name: str = "X") -> 
     return vectors
 
 
+def check_resolvable(X: Vectors) -> None:
+    """Weights are float32, in which rows that are close together and far from 0 become one."""
+    survey = X[:: 1 + len(X) // 1000]
+    if np.can_cast(survey.dtype, np.float32):
+        return
+    low, high = survey.min(axis=0).astype(np.float64), survey.max(axis=0).astype(np.float64)
+    spans, steps = high - low, np.spacing(np.maximum(-low, high).astype(np.float32))
+    widest = spans.argmax()
+    if 0 < spans[widest] < 10 * steps[widest]:
+        raise InputError(
+            "the rows of X differ too little for their distance from 0; subtract their mean"
+        )
+
+
 def _check_shape(shape: tuple[int, ...], dimensions: int | None, name: str) -> None:
     if 0 in shape:
         lacking = "feature(s)" if shape[0] else "sample(s)"

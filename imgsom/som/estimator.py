@@ -22,6 +22,7 @@ from imgsom.som.checks import (
     check_choice,
     check_count,
     check_positive,
+    check_resolvable,
     generator,
 )
 from imgsom.som.grid import Grid, choose_shape
@@ -155,6 +156,7 @@ class SOM(Estimator):
 
     def _train(self, data: ArrayLike, map_blocks: batch.MapBlocks, watched: bool) -> Iterator[Step]:
         X = as_vectors(data)
+        check_resolvable(X)
         grid = Grid(self.shape_for(len(X)), self.topology, self.wrap)
         schedule = self._schedule(grid)
         online = self.algorithm == "online"

@@ -163,3 +163,10 @@ def test_damaged_and_pickled_files_are_refused(tmp_path):
         path.write_bytes(content)
         with pytest.raises(InputError, match="not a saved SOM"):
             SOM.load(path)
+
+
+def test_differences_that_float32_would_lose_are_refused():
+    X = np.random.default_rng(0).random((200, 2))
+    with pytest.raises(InputError, match="subtract their mean"):
+        SOM((4, 4)).fit(X + 1e9)
+    assert len(set(SOM((4, 4)).fit_predict(X + 1e6))) == 16
