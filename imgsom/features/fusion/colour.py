@@ -14,7 +14,7 @@ _CALM, _BUSY = 4, 30
 # Below a square root: that a colour is present says more than how much of it there is.
 _POWER = 0.4
 # A colour of fewer cells than this has not shown whether it forms patches.
-_FEW_CELLS = 5
+_FEW_CELLS = 2.5
 
 
 def _tint_table() -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 
 from imgsom.features.base import Floats
 from imgsom.features.fusion.derivatives import length
-from imgsom.features.fusion.planes import Planes, Shape, Surface, centre_weights, positions
+from imgsom.features.fusion.planes import Planes, Shape, centre_weights, positions
 
 # Variation below this is noise; it also keeps the logarithm finite for flat or grey pictures.
 _NOISE = 0.02
@@ -54,31 +54,13 @@ def _measurements(planes: Planes) -> Floats:
     # The root of chroma, so that one vivid patch does not drown the tints.
     lab[1:] /= np.sqrt(length(lab[1], lab[2]) + 2)
     energies = np.concatenate(
-        [
-            planes.chroma_slopes,
-            edges[0],
-            edges[1, :2],
-            edges[2],
-            *(_curves(surface, planes.shape) for surface in planes.surfaces[:2]),
-        ]
+        [planes.chroma_slopes, edges[0], edges[1, :2], edges[2], planes.curves]
     )
     # Near 1 where the edges around a cell all run one way.
     agreement = length(directions[:, 0], directions[:, 1]) / (slopes[::2] + 2)
     lighter_below = planes.downward / (slopes[2:] + 4)
     measured = _places(planes.shape), lab, np.sqrt(energies, out=energies), agreement, lighter_below
     return np.concatenate(measured).reshape(len(_KINDS), -1)
-
-
-def _curves(surface: Surface, shape: Shape) -> Floats:
-    """The strength of lines, of saddles and of light spots around each cell."""
-    stencil, (laplacian, bend_x, bend_y) = surface
-    lines, size = length(bend_x, bend_y), np.abs(laplacian)
-    saddles = np.maximum(lines, size)
-    saddles -= size
-    pooled = np.empty((3, *shape), np.float32)
-    for strength, out in zip((lines, saddles, size - laplacian), pooled, strict=True):
-        stencil.pool(strength, out)
-    return pooled
 
 
 @cache

@@ -64,14 +64,13 @@ class Stencil:
         twist *= 0.5
         return Curvature(laplacian, across, twist)
 
-    def pool(self, flat: Floats, out: Floats) -> Floats:
-        """The smoothed mean around each cell of `out`, whose sides are 1, 2 or 4 times shorter."""
+    def pool(self, flat: Floats, out: Floats) -> None:
+        """Smoothed means around the cells of `out`, whose sides are 1, 2 or 4 times shorter."""
         plane = self.image(flat)
         if len(plane) == len(out):
             cv2.GaussianBlur(plane, (3, 3), 0, out)
         else:
             cv2.pyrDown(plane if len(plane) == 2 * len(out) else halve(plane), out)
-        return out
 
 
 def halve(image: np.ndarray) -> np.ndarray:

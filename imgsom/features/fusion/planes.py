@@ -26,47 +26,45 @@ class Surface(NamedTuple):
 
 
 class Planes(NamedTuple):
-    """The grey image has three levels, finest first, of 4, 2 and 1 pixels along a cell's side."""
+    """The grey image has three levels, finest first, of 4, 2 and 1 pixels along a cell's side.
 
-    #: Rows and columns of cells.
+    What is pooled changes little from cell to cell, so only every second row of cells is kept.
+    """
+
+    #: The rows and columns of those cells, which end the shape of every pooled array.
     shape: Shape
     #: uint8, at the finest level.
     grey: np.ndarray
     #: Of each level. The finest is smooth enough to be sampled at every second pixel.
     surfaces: tuple[Surface, ...]
-    #: Each level's slope, pooled: (3, rows, columns).
+    #: Each level's slope: (3, ...).
     slopes: Floats
-    #: Each level's slope times the cosine and the sine of twice its angle: (3, 2, rows, columns).
+    #: That times the cosine and the sine of twice its angle: (3, 2, ...).
     directions: Floats
-    #: Each level's upright, level, rising and falling edges, pooled: (3, 4, rows, columns).
+    #: Each level's upright, level, rising and falling edges: (3, 4, ...).
     edges: Floats
+    #: Lines, saddles and light spots at the two finer levels: (6, ...).
+    curves: Floats
     #: How much lighter it is below each cell than above.
     downward: Floats
-    #: L, a and b of each cell, uint8 (3, rows, columns), with a and b around 128.
+    #: L, a and b, uint8 (3, ...), with a and b around 128.
     lab: np.ndarray
-    #: How fast a and b change at each cell: (2, rows, columns).
+    #: How fast a and b change: (2, ...).
     chroma_slopes: Floats
 
 
 def planes_of(picture: Picture) -> Planes:
-    rows, columns = shape = _grid_shape(picture)
+    rows, columns = _grid_shape(picture)
     grey = resized(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), (4 * rows, 4 * columns))
     fine = grey.astype(np.float32)
     middle = halve(fine)
     coarse = halve(middle)
+    pooled = np.empty((24, rows, columns), np.float32)
 
-    pooled = np.empty((3, 5, *shape), np.float32)
-    for image, out in zip((fine, middle, coarse), pooled, strict=True):
+    for image, first in ((fine, 0), (middle, 5), (coarse, 10)):
         stencil = Stencil(image)
-        _pool_edges(stencil, out)
-    downward = stencil.pool(stencil.gradient()[1], np.empty(shape, np.float32))
-    signed, sizes = pooled[:, 1:3], pooled[:, 3:]
-    # The positive and the negative parts. Rounding can leave either just below zero.
-    edges = np.empty((3, 4, *shape), np.float32)
-    np.add(sizes, signed, out=edges[:, ::2])
-    np.subtract(sizes, signed, out=edges[:, 1::2])
-    np.abs(edges, out=edges)
-    edges *= 0.5
+        _pool_edges(stencil, pooled[first : first + 5])
+    stencil.pool(stencil.gradient()[1], pooled[15])
 
     smoothed = (
         Stencil(blur(fine, times=2), steps=(2, 2)),
@@ -74,8 +72,31 @@ def planes_of(picture: Picture) -> Planes:
         Stencil(blur(coarse, times=2)),
     )
     surfaces = tuple(Surface(stencil, stencil.curvature()) for stencil in smoothed)
-    lab, chroma_slopes = _colour_of_cells(picture, shape)
-    return Planes(shape, grey, surfaces, pooled[:, 0], signed, edges, downward, lab, chroma_slopes)
+    _pool_curves(surfaces[0], pooled[16:19])
+    _pool_curves(surfaces[1], pooled[19:22])
+
+    # Four samples of four pixels each cover a cell well enough for its colour.
+    cells = halve(cv2.resize(picture, (2 * columns, 2 * rows)))
+    lab = cv2.cvtColor(cells, cv2.COLOR_RGB2Lab).transpose(2, 0, 1).copy()
+    for plane, out in zip(lab[1:].astype(np.float32), pooled[22:], strict=True):
+        stencil = Stencil(plane)
+        stencil.pool(length(*stencil.gradient()), out)
+
+    kept = pooled[:, ::2].copy()
+    shape = kept.shape[1], columns
+    levels = kept[:15].reshape(3, 5, *shape)
+    return Planes(
+        shape=shape,
+        grey=grey,
+        surfaces=surfaces,
+        slopes=levels[:, 0],
+        directions=levels[:, 1:3],
+        edges=_positive_and_negative(levels[:, 1:3], levels[:, 3:]),
+        downward=kept[15],
+        curves=kept[16:22],
+        lab=lab[:, ::2].copy(),
+        chroma_slopes=kept[22:],
+    )
 
 
 @cache
@@ -99,17 +120,6 @@ def _grid_shape(picture: Picture) -> Shape:
     return round(CELLS / stretch), round(CELLS * stretch)
 
 
-def _colour_of_cells(picture: Picture, shape: Shape) -> tuple[np.ndarray, Floats]:
-    # Four samples of four pixels each cover a cell well enough.
-    cells = halve(cv2.resize(picture, (2 * shape[1], 2 * shape[0])))
-    lab = cv2.cvtColor(cells, cv2.COLOR_RGB2Lab).transpose(2, 0, 1).copy()
-    slopes = np.empty((2, *shape), np.float32)
-    for plane, out in zip(lab[1:].astype(np.float32), slopes, strict=True):
-        stencil = Stencil(plane)
-        stencil.pool(length(*stencil.gradient()), out)
-    return lab, slopes
-
-
 def _pool_edges(stencil: Stencil, out: Floats) -> None:
     """The slope; that times the cosine and the sine of twice its angle; and the sizes of those.
 
@@ -117,6 +127,7 @@ def _pool_edges(stencil: Stencil, out: Floats) -> None:
     """
     dx, dy = stencil.gradient()
     sine = dx * dy
+    sine += sine
     dx *= dx
     dy *= dy
     cosine = dx - dy
@@ -129,4 +140,22 @@ def _pool_edges(stencil: Stencil, out: Floats) -> None:
     for place, signed in ((1, cosine), (2, sine)):
         stencil.pool(signed, out[place])
         stencil.pool(np.abs(signed, out=signed), out[place + 2])
-    out[2::2] *= 2
+
+
+def _positive_and_negative(means: Floats, mean_sizes: Floats) -> Floats:
+    """The means of both parts of each signed plane along axis 1, side by side."""
+    parts = np.empty((len(means), 2 * means.shape[1], *means.shape[2:]), np.float32)
+    np.add(mean_sizes, means, out=parts[:, ::2])
+    np.subtract(mean_sizes, means, out=parts[:, 1::2])
+    parts *= 0.5
+    return np.abs(parts, out=parts)  # rounding can leave one just below zero
+
+
+def _pool_curves(surface: Surface, out: Floats) -> None:
+    stencil, (laplacian, bend_x, bend_y) = surface
+    lines, size = length(bend_x, bend_y), np.abs(laplacian)
+    stencil.pool(lines, out[0])
+    saddles = np.maximum(lines, size, out=lines)
+    saddles -= size
+    stencil.pool(saddles, out[1])
+    stencil.pool(np.subtract(size, laplacian, out=size), out[2])
