@@ -17,7 +17,7 @@ function offerWords({ download_size, seconds_to_coarse, seconds_to_final }) {
     "Find photos by what they show, such as “dog on a beach”, in any language.",
     download_size > 0 &&
       `This downloads a model of ${bytes(download_size)} from Hugging Face, once. Your photos and words never leave this machine.`,
-    `Then your photos are described in the background. All can be found after about ${duration(seconds_to_coarse)}, and the work ends after about ${duration(seconds_to_final)}. You can search meanwhile, and pause at any time.`,
+    `Your photos are described in the background. All can be found after about ${duration(seconds_to_coarse)}, and the work ends after about ${duration(seconds_to_final)}. You can search meanwhile, and pause at any time.`,
   ];
   return confirm("Search by words?", parts, download_size ? "Download and start" : "Start");
 }
