@@ -1,5 +1,6 @@
 import io
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from tests.browser.steps import (
     map_is_drawn,
     names,
     press,
+    read_all,
     slot_centres,
     touch,
     turn_to,
@@ -54,6 +56,56 @@ def test_hover_names_a_photo_and_a_click_shows_it_with_its_matches_marked(page, 
     page.go_back()
     expect(page.locator("#panel")).to_be_hidden()
     expect(page.locator(".mark i")).to_have_count(0)
+
+
+def test_a_finer_mosaic_waits_for_its_tiles_and_the_pointer_and_keeps_the_view(page, server):
+    # Another extractor's mosaic plays the rough one.
+    fine, grey = server.mosaic, arranged(server.client, extractor="grey")
+    rough = grey | {"version": f"{fine['version']}-rough", "rough": True, "final": False}
+    offered, held, is_holding = [rough], [], True
+    page.route(re.compile(r"/api/map(\?|$)"), lambda route: route.fulfill(json=offered[-1]))
+    page.route(
+        re.compile("-rough"),
+        lambda route: route.continue_(
+            url=route.request.url.replace(rough["version"], grey["version"])
+        ),
+    )
+    page.route(
+        re.compile(f"/tiles/.*version={fine['version']}&"),
+        lambda route: held.append(route) if is_holding else route.continue_(),
+    )
+
+    def name_at(mosaic, slot):
+        chosen = {key: mosaic[key] for key in ("extractor", "version")}
+        photo = server.client.get("/api/map/slots/{}/{}".format(*slot), params=chosen).json()
+        return Path(photo["path"]).name
+
+    def shown():
+        seen = read_all(page, ".leaflet-layer", "one.style.opacity !== '0' && one.innerHTML")
+        return {"rough" if "-rough" in tiles else "fine" for tiles in seen if tiles}
+
+    slot = next(at for at in np.ndindex(3, 3) if name_at(grey, at) != name_at(fine, at))
+    at = f"7.4,{slot[0] + 0.5},{slot[1] + 0.5}"
+    visit(page, server, f"at={at}")
+    map_is_drawn(page)
+    offered.append(fine)
+    expect(page.locator("#map")).to_have_attribute("aria-busy", "true")
+    page.locator("#map").click()
+    expect(page.locator("#panel-title")).to_have_text(name_at(grey, slot))
+    page.locator("#map").dispatch_event("pointerdown", {"button": 1})
+    is_holding = False
+    for route in held:
+        route.continue_()
+    until(lambda: all(read_all(page, ".leaflet-tile", "one.complete")))
+    page.wait_for_timeout(250)
+    assert shown() == {"rough"}
+    page.locator("#map").dispatch_event("pointerup")
+    page.mouse.move(0, 0)
+    map_is_drawn(page)
+    assert shown() == {"fine"}
+    page.locator("#map").click()
+    expect(page.locator("#panel-title")).to_have_text(name_at(fine, slot))
+    assert zoom_of(page) == 7.4
 
 
 def test_on_map_leads_to_the_place_on_the_extractor_now_chosen(page, server):

@@ -21,8 +21,9 @@ _LEAST_CHURN = 10
 _MOST_ERROR_GROWTH = 1.3
 # A filling ends with a training if the last one saw this share fewer pictures,
 _MOST_UNSEEN = 0.03
-# unless all the trainings so far have covered this many times the library.
-_MOST_SPENT = 5
+# unless the trainings so far have covered the library this many times, plus a few seconds' worth.
+_MOST_SPENT = 8
+_FREELY_SPENT = 50_000
 
 
 class Occasion(Enum):
@@ -71,7 +72,7 @@ class Training:
             return False
         is_filling = occasion is Occasion.NEW_FOLDER or self.earlier > 0
         is_behind = pictures - self.pictures >= max(_LEAST_CHURN, _MOST_UNSEEN * self.pictures)
-        is_affordable = self.spent <= _MOST_SPENT * pictures
+        is_affordable = self.spent <= _MOST_SPENT * pictures + _FREELY_SPENT
         return self.is_provisional or (is_filling and is_behind and is_affordable)
 
     def save(self, arrays: Arrays) -> None:

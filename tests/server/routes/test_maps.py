@@ -8,7 +8,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fixtures.serving import FAMILIES, arranged, family_of, painted, photos_of, settle, until
+from fixtures.serving import (
+    FAMILIES,
+    arranged,
+    family_of,
+    painted,
+    photos_of,
+    settle,
+    until,
+    write_families,
+)
 from imgsom.library import Library
 from imgsom.library.maps.drawing import BACKGROUND
 from imgsom.server import tiles
@@ -102,6 +111,33 @@ def test_requests_are_answered_while_the_mosaic_is_arranged(serve, tmp_path, mon
     assert len(client.get("/api/images/1/similar").json()) == 1
     release.set()
     assert arranged(client)["version"]
+
+
+def test_a_large_library_shows_a_rough_mosaic_until_the_fine_one_is_there(
+    serve, tmp_path, monkeypatch
+):
+    release, arrange = threading.Event(), Library.mosaic
+    monkeypatch.setattr(Library, "mosaic", lambda *args: release.wait(60) and arrange(*args))
+    monkeypatch.setattr("imgsom.library.maps.mosaic._ARRANGED_AT_ONCE", 0)
+    client = serve(write_families(tmp_path / "photos"))
+
+    def contents(state):
+        slots = np.ndindex(state["rows"], state["columns"])
+        asked = (f"/api/map/slots/{row}/{col}?version={state['version']}" for row, col in slots)
+        return [(client.get(path).json() or {}).get("content", 0) for path in asked]
+
+    rough = until(lambda: (now := client.get("/api/map").json())["version"] and now)
+    before = contents(rough)
+    assert rough["rough"] and not rough["final"]
+    assert set(before) - {0} == {photo["content"] for photo in photos_of(client).values()}
+    release.set()
+    fine = arranged(client)
+    after = contents(fine)
+    assert not fine["rough"] and after != before and sorted(after) == sorted(before)
+    assert contents(rough) == before  # for a page that still shows it
+    assert client.get("/api/map/slots/0/0?version=long-gone").json() is None
+    library = client.app.state.service.library
+    assert library.rough_mosaic(library.map()) is None
 
 
 def test_cells_hold_every_photo_once_and_no_two_families(client):
