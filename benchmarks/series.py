@@ -25,7 +25,7 @@ from benchmarks.timing import Stopwatch
 from imgsom.images import decode
 from imgsom.library.duplicates import focus, joining, links, shots
 from imgsom.som.nearest import best_units
-from imgsom.som.threads import single_blas_thread
+from imgsom.threads import single_blas_thread
 
 SMALL_FOLDERS = 10
 LONGEST = 5472  # of 20 megapixels

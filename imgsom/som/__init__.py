@@ -11,7 +11,7 @@ from imgsom.som.layout import mosaic, refine_mosaic, rough_mosaic
 from imgsom.som.metrics import regions, u_matrix
 from imgsom.som.nearest import nearest_units
 from imgsom.som.schedules import Step
-from imgsom.som.threads import map_in_threads
+from imgsom.threads import map_in_threads
 
 __all__ = [
     "SOM",

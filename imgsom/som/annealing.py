@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 
 from imgsom.som.checks import Floats, Ints
-from imgsom.som.threads import map_in_threads
+from imgsom.threads import map_in_threads
 
 _SIDE = 14  # of a patch, with its frame
 _VOID = _SIDE**2  # one more place in each patch, which stands for "no neighbour"

@@ -14,7 +14,7 @@ from imgsom.som.grid import Grid
 from imgsom.som.nearest import best_units
 from imgsom.som.schedules import Schedule
 from imgsom.som.starts import draw_rows
-from imgsom.som.threads import map_in_threads, single_blas_thread
+from imgsom.threads import map_in_threads, single_blas_thread
 
 _LEAST_BLOCK_ROWS = 1024
 _MOST_BLOCK_VALUES = 1 << 22

@@ -30,7 +30,7 @@ from imgsom.som.protocol import Estimator
 from imgsom.som.schedules import Schedule, Step
 from imgsom.som.starts import as_weights, initial_weights
 from imgsom.som.tables import check_column_names, column_names
-from imgsom.som.threads import map_in_threads
+from imgsom.threads import map_in_threads
 
 ALGORITHMS = ("batch", "online")
 _WARM_RADIUS = 1.2

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from imgsom.errors import InputError
 from imgsom.som.checks import Floats, Ints, check_choice, check_count, chunks
-from imgsom.som.threads import single_blas_thread
+from imgsom.threads import single_blas_thread
 
 TOPOLOGIES = ("rect", "hex")
 MOST_UNITS = 1 << 20

@@ -20,7 +20,7 @@ from imgsom.som.grid import Grid
 from imgsom.som.sorting import sort_once
 from imgsom.som.starts import draw_rows, principal_axes
 from imgsom.som.tables import check_column_names
-from imgsom.som.threads import single_blas_thread
+from imgsom.threads import single_blas_thread
 
 _FIRST_BLUR = 0.15  # of the longer side; more would let clusters drift from the SOM's places
 _DECAYS = (0.88, 0.985)  # of the blur at each step, in the largest mosaics and in the smallest

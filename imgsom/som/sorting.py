@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from imgsom.som.checks import Floats, Ints
-from imgsom.som.threads import map_in_threads
+from imgsom.threads import map_in_threads
 
 _GROUP = 32  # a power of two, so that XOR pairs its members off
 _GROUPS_AT_ONCE = 400

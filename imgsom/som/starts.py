@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from imgsom.errors import InputError
 from imgsom.som.checks import Floats, Vectors, as_vectors, check_choice
 from imgsom.som.grid import Grid
-from imgsom.som.threads import single_blas_thread
+from imgsom.threads import single_blas_thread
 
 STARTS = ("auto", "pca", "random", "sample")
 _SURVEY_ROWS = 1024

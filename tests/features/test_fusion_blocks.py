@@ -52,7 +52,7 @@ def test_the_covariance_is_the_logarithm_of_numpys_covariance():
 def test_a_ramp_has_one_edge_direction_and_its_slope(across, down, channel):
     y, x = np.indices((192, 192)) - 96
     ramp = np.clip(128 + across * x + down * y, 0, 255).astype(np.uint8)
-    middle = planes_of(np.dstack([ramp] * 3)).edges[:, :, 12, 24]
+    middle = planes_of(np.dstack([ramp] * 3)).edges[:, :, 24, 24]
     expected = np.zeros((3, 4))
     expected[:, channel] = np.hypot(across, down) * np.array([2, 4, 8])
     np.testing.assert_allclose(middle, expected, atol=0.01)

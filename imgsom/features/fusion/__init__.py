@@ -8,6 +8,7 @@ import numpy as np
 from imgsom.features.base import Extractor, Floats, Learned, Picture
 from imgsom.features.fusion import colour, covariance, texture, transform
 from imgsom.features.fusion.planes import Planes, planes_of
+from imgsom.threads import single_blas_thread
 
 
 class _Block(NamedTuple):
@@ -46,7 +47,9 @@ class Fusion(Extractor):
 
     def extract(self, picture: Picture) -> Floats:
         planes = planes_of(picture)
-        joined = np.concatenate([block.describe(planes) for block in _BLOCKS])
+        # On a busy machine, threads that wait for each other make this twenty times slower.
+        with single_blas_thread():
+            joined = np.concatenate([block.describe(planes) for block in _BLOCKS])
         return np.asarray(joined * _SCALES, dtype=np.float32)
 
     def learn(self, raw: Floats) -> dict[str, np.ndarray]:

@@ -41,15 +41,16 @@ SIZE = 3 * len(_TONES) * _TINTS.shape[1]
 
 def colours(planes: Planes) -> Floats:
     """The colours of calm areas, of busy areas, and how far each colour forms patches."""
-    lightness, a, b = planes.lab.reshape(3, -1).astype(np.intp)
+    lab = planes.lab[:, ::2]  # every second row gives the same histograms
+    lightness, a, b = lab.astype(np.intp).reshape(3, -1)
     tints = _TINTS.take(_TINT_ROWS.take(a * 256 + b), axis=0)
-    change = (planes.slopes[1] + 0.6 * planes.chroma_slopes.sum(axis=0)).ravel()
+    change = (planes.slopes[1] + 0.6 * planes.chroma_slopes.sum(axis=0))[::2].ravel()
     busy = ((change - _CALM) / (_BUSY - _CALM)).clip(0, 1)
 
     weighted = np.empty((3, len(_TONES), len(tints)), np.float32)
     in_calm, in_busy, tones = weighted
     tones[:] = _TONES.take(lightness, axis=1)
-    np.multiply(tones, centre_weights(planes.shape, _CENTRE_SPREAD), out=in_calm)
+    np.multiply(tones, centre_weights(lab.shape[1:], _CENTRE_SPREAD), out=in_calm)
     np.multiply(in_calm, busy, out=in_busy)
     in_calm -= in_busy
     sums = (weighted.reshape(-1, len(tints)) @ tints).reshape(3, -1)

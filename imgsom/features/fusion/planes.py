@@ -26,12 +26,9 @@ class Surface(NamedTuple):
 
 
 class Planes(NamedTuple):
-    """The grey image has three levels, finest first, of 4, 2 and 1 pixels along a cell's side.
+    """The grey image has three levels, finest first, of 4, 2 and 1 pixels along a cell's side."""
 
-    What is pooled changes little from cell to cell, so only every second row of cells is kept.
-    """
-
-    #: The rows and columns of those cells, which end the shape of every pooled array.
+    #: Rows and columns of cells, which end the shape of every pooled array.
     shape: Shape
     #: uint8, at the finest level.
     grey: np.ndarray
@@ -54,12 +51,12 @@ class Planes(NamedTuple):
 
 
 def planes_of(picture: Picture) -> Planes:
-    rows, columns = _grid_shape(picture)
+    rows, columns = shape = _grid_shape(picture)
     grey = resized(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), (4 * rows, 4 * columns))
     fine = grey.astype(np.float32)
     middle = halve(fine)
     coarse = halve(middle)
-    pooled = np.empty((24, rows, columns), np.float32)
+    pooled = np.empty((24, *shape), np.float32)
 
     for image, first in ((fine, 0), (middle, 5), (coarse, 10)):
         stencil = Stencil(image)
@@ -82,9 +79,7 @@ def planes_of(picture: Picture) -> Planes:
         stencil = Stencil(plane)
         stencil.pool(length(*stencil.gradient()), out)
 
-    kept = pooled[:, ::2].copy()
-    shape = kept.shape[1], columns
-    levels = kept[:15].reshape(3, 5, *shape)
+    levels = pooled[:15].reshape(3, 5, *shape)
     return Planes(
         shape=shape,
         grey=grey,
@@ -92,10 +87,10 @@ def planes_of(picture: Picture) -> Planes:
         slopes=levels[:, 0],
         directions=levels[:, 1:3],
         edges=_positive_and_negative(levels[:, 1:3], levels[:, 3:]),
-        downward=kept[15],
-        curves=kept[16:22],
-        lab=lab[:, ::2].copy(),
-        chroma_slopes=kept[22:],
+        downward=pooled[15],
+        curves=pooled[16:22],
+        lab=lab,
+        chroma_slopes=pooled[22:],
     )
 
 

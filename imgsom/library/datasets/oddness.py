@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from imgsom.features import Floats
 from imgsom.library.datasets.views import Landmarks, View
 from imgsom.library.storage.database import Ids, runs
-from imgsom.som.threads import map_in_threads
+from imgsom.threads import map_in_threads
 
 ODD = 2.5
 """From this oddness on, a picture is an outlier."""

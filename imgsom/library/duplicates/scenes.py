@@ -21,7 +21,7 @@ from imgsom.library.results import SAME_SCENE
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids, distinct, runs
 from imgsom.library.storage.kinds import KEYPOINTS, SCENES
-from imgsom.som.threads import single_blas_thread
+from imgsom.threads import single_blas_thread
 
 EXTRACTOR = "fusion"
 """Whose distances the weights in `links` are for."""

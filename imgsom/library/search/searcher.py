@@ -21,7 +21,7 @@ from imgsom.library.search.ranking import Ask, Scope, check_k, rank
 from imgsom.library.search.words import ByWords, checked_words, word_extractor
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.extractors import Chosen
-from imgsom.som.threads import single_blas_thread
+from imgsom.threads import single_blas_thread
 
 Marks = Source | Iterable[Source]
 Answer = tuple[list[Match], Described]

@@ -15,7 +15,7 @@ import imgsom
 from fixtures.photos import fill
 from imgsom.library.maps import build, publish
 from imgsom.library.storage import arrays
-from imgsom.som.threads import single_blas_thread
+from imgsom.threads import single_blas_thread
 from tests.systems import WINDOWS, with_file_sizes_up_to
 
 

@@ -28,14 +28,15 @@ class _Blas:
         with self._lock:
             if not self._holders:
                 self._before = [library.num_threads for library in _libraries()]
-                _set_threads([1] * len(self._before))
+                if any(count > 1 for count in self._before):
+                    _set_threads([1] * len(self._before))
             self._holders += 1
         try:
             yield min(self._before, default=1)
         finally:
             with self._lock:
                 self._holders -= 1
-                if not self._holders:
+                if not self._holders and any(count > 1 for count in self._before):
                     _set_threads(self._before)
 
 
