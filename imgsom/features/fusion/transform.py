@@ -10,15 +10,21 @@ A few photos say little, so each step fades in with the collection's size, start
 Euclidean distance. Descriptors must be scaled so that ordinary photos have total variance 1.
 """
 
+from collections.abc import Callable, Iterator
+from functools import reduce
+
 import numpy as np
 
 from imgsom.features.base import Floats, Learned
 from imgsom.features.histograms import unit_length
+from imgsom.threads import map_in_threads, single_blas_thread
 
 DIMENSIONS = 192
 _MOST_ROWS = 6000
+# Every round of shrinking but the last only helps the next to find neighbours.
+_MOST_EARLY_ROWS = 2000
 _MOST_ANCHORS = 1536
-_BLOCK_ROWS = 256
+_BLOCK_ROWS = 384
 
 _NEIGHBOURS = 4
 _ONE_SIDED_WEIGHT = 0.4
@@ -41,18 +47,20 @@ _SCALE_FROM = 1.5
 _NOISE = 0.003
 
 
+@single_blas_thread()
 def learn(raw: Floats) -> dict[str, np.ndarray]:
     raw = raw[:_MOST_ROWS]
     count = len(raw)
     mean = raw.mean(axis=0, dtype=np.float64).astype(np.float32)
     slack = np.array(_NOISE + _SCALE_FROM / count, dtype=np.float32)
 
-    axes = _principal_axes(raw - mean)
-    reduced = (raw - mean) @ axes
-    directions = vectors = unit_length(reduced)
-    for _ in range(_SHRINK_ROUNDS):
-        shrink = _shrinking(directions, _nearest(vectors))
-        vectors = unit_length(directions @ shrink)
+    centred = raw - mean
+    axes = _principal_axes(centred)
+    reduced = np.concatenate([*_by_blocks(lambda rows: centred[rows] @ axes, count)])
+    directions = unit_length(reduced)
+    shrink = np.eye(DIMENSIONS, dtype=np.float32)
+    for rows in [directions[:_MOST_EARLY_ROWS]] * (_SHRINK_ROUNDS - 1) + [directions]:
+        shrink = _shrinking(rows, _nearest(unit_length(rows @ shrink)))
     anchors = _soft_unit_length(reduced[:_MOST_ANCHORS] @ shrink, slack)
     learned = {
         "mean": mean,
@@ -88,7 +96,7 @@ def _principal_axes(centred: Floats) -> Floats:
     if len(centred) < DIMENSIONS:
         axes[:, : len(centred)] = centred.T
     else:
-        scatter = centred.T @ centred
+        scatter = _scatter(centred.__getitem__, len(centred))
         # The ridge keeps the random columns where the rows span less, as repeated pictures do.
         scatter[np.diag_indices(size)] += 1e-5 * np.trace(scatter) + 1e-6
         axes = scatter @ np.linalg.qr(scatter @ axes)[0]
@@ -98,18 +106,37 @@ def _principal_axes(centred: Floats) -> Floats:
     return np.asarray(axes, dtype=np.float32)
 
 
+def _by_blocks(function: Callable[[slice], np.ndarray], count: int) -> Iterator[np.ndarray]:
+    """`function` of each block of rows, on all cores, with the same result for any number."""
+    starts = range(0, count, _BLOCK_ROWS)
+    return map_in_threads(function, (slice(start, start + _BLOCK_ROWS) for start in starts))
+
+
+def _scatter(rows_of: Callable[[slice], np.ndarray], count: int) -> np.ndarray:
+    """The sum of the outer products of all rows."""
+
+    def of_block(block: slice) -> np.ndarray:
+        rows = rows_of(block)
+        return np.asarray(rows.T @ rows)
+
+    return reduce(np.add, _by_blocks(of_block, count))
+
+
 def _nearest(vectors: Floats) -> np.ndarray:
     """For unit vectors, the indices (n, k) of each one's nearest others."""
-    nearest = np.empty((len(vectors), min(_NEIGHBOURS, len(vectors) - 1)), dtype=np.intp)
-    for start in range(0, len(vectors), _BLOCK_ROWS):
-        similarity = vectors[start : start + _BLOCK_ROWS] @ vectors.T
+
+    def of_block(block: slice) -> np.ndarray:
+        similarity = vectors[block] @ vectors.T
         rows = np.arange(len(similarity))
-        similarity[rows, start + rows] = -np.inf
+        similarity[rows, block.start + rows] = -np.inf
+        nearest = np.empty((len(rows), min(_NEIGHBOURS, len(vectors) - 1)), dtype=np.intp)
         # For so few neighbours, repeated argmax is several times faster than a partition.
-        for column in nearest[start : start + _BLOCK_ROWS].T:
+        for column in nearest.T:
             column[:] = similarity.argmax(axis=1)
             similarity[rows, column] = -np.inf
-    return nearest
+        return nearest
+
+    return np.concatenate([*_by_blocks(of_block, len(vectors))])
 
 
 def _shrinking(vectors: Floats, nearest: np.ndarray) -> Floats:
@@ -117,9 +144,12 @@ def _shrinking(vectors: Floats, nearest: np.ndarray) -> Floats:
     count = len(vectors)
     mutual = (nearest[nearest] == np.arange(count)[:, None, None]).any(axis=2)
     weights = np.where(mutual, 1, _ONE_SIDED_WEIGHT).astype(np.float32)
-    differences = (vectors[:, None] - vectors[nearest]) * weights[..., None]
-    differences = differences.reshape(-1, DIMENSIONS)
-    spreads, axes = np.linalg.eigh(differences.T @ differences)
+
+    def differences(rows: slice) -> np.ndarray:
+        weighted = (vectors[rows, None] - vectors[nearest[rows]]) * weights[rows, :, None]
+        return np.reshape(weighted, (-1, DIMENSIONS))
+
+    spreads, axes = np.linalg.eigh(_scatter(differences, count))
     halved_at = _HALVED_AT * (1 + (_SHRINK_FROM / count) ** 2) * spreads.mean() + _NOISE
     factors = np.maximum(1 / (1 + spreads / halved_at), _MOST_SHRUNK)
     return np.asarray((axes * factors) @ axes.T, dtype=np.float32)
@@ -143,11 +173,14 @@ def _pulled(vectors: Floats, learned: Learned) -> Floats:
     cosines = unit_length(vectors) @ learned["anchors"].T
     np.clip(cosines, 0, 1, out=cosines)
     # Measured in each anchor's reach, so that two dense groups stay apart however alike they are.
+    apart = 1 - cosines
+    apart /= learned["reaches"]
     # The cap keeps the exponential clear of subnormal numbers, which are slow.
-    apart = np.minimum((1 - cosines) / learned["reaches"], 15)
-    weights = np.square(np.square(cosines)) * np.exp(2 * (1 - apart))
+    np.clip(apart, 0, 15, out=apart)
+    weights = np.square(np.square(cosines, out=cosines), out=cosines)
+    weights *= np.exp(2 - 2 * apart)
     # A photo's own anchor gets no weight, so anchors and other photos are treated alike.
-    weights *= np.minimum(4 * apart, 1)
+    weights *= np.clip(4 * apart, 0, 1, out=apart)
     total = weights.sum(axis=1, keepdims=True) + np.float32(_INERTIA)
     moved = vectors + learned["pull"] * (weights @ learned["targets"]) / total
     return np.asarray(unit_length(moved) * np.linalg.norm(vectors, axis=1, keepdims=True))
