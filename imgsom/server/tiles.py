@@ -25,6 +25,7 @@ _LONGEST_READ = 4096
 _FEW_SLOTS = 4000
 _SLOTS_WORTH_A_FILE = 8000
 _FIRST_ZOOM_WITH_GAPS = 6
+_PIXELS_OF_AN_OVERVIEW = 4_200_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Tiles:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._tiles = Cache[Tile](64 * MEBIBYTE, lambda t: len(t.jpeg) if t.is_best else None)
+        self._overviews = Cache[Picture](24 * MEBIBYTE, lambda picture: picture.nbytes)
         self._squares = Cache[tuple[Picture, bool]](
             96 * MEBIBYTE, lambda found: found[0].nbytes if found[1] else None
         )
@@ -66,7 +68,11 @@ class Tiles:
         slots = np.full((count, count), EMPTY)
         slots[: inside.shape[0], : inside.shape[1]] = inside
         is_best = True
-        if zoom < FIRST_ZOOM_OF_ORIGINALS:
+        if side <= PREVIEW_SIDE and mosaic.slots.size * side**2 <= _PIXELS_OF_AN_OVERVIEW:
+            part = self._overview(mosaic, side, grey)[top:, left:][:pixels, :pixels]
+            picture = np.full((pixels, pixels, 3), grey, np.uint8)
+            picture[: part.shape[0], : part.shape[1]] = part
+        elif zoom < FIRST_ZOOM_OF_ORIGINALS:
             picture = self._library.draw(slots, side, background=(grey, grey, grey))
         else:
             picture = np.full((pixels, pixels, 3), grey, np.uint8)
@@ -78,6 +84,11 @@ class Tiles:
             picture[(top + np.arange(pixels)) % side >= side - gap] = grey
             picture[:, (left + np.arange(pixels)) % side >= side - gap] = grey
         return Tile(_packed(picture, side), is_best)
+
+    def _overview(self, mosaic: Mosaic, side: int, grey: int) -> Picture:
+        """Much of it is on the screen, and it is drawn far faster whole than tile by tile."""
+        draw = partial(self._library.draw, mosaic.slots, side, background=(grey, grey, grey))
+        return self._overviews.get((mosaic.version, side, grey), draw)
 
     def _sharp_square(self, photo: Photo, side: int) -> tuple[Picture, bool]:
         def make() -> tuple[Picture, bool]:

@@ -14,6 +14,8 @@ from imgsom.server.background.jobs import Jobs, explained
 
 _PATIENCE_SECONDS = 0.25
 _RETRY_SECONDS = 5.0
+# For each million photos, so that arranging does not slow the rough mosaic's first tiles.
+_HEAD_START_SECONDS = 1.5
 # While an index runs, arranging is followed by a pause this many times as long.
 _PAUSE_FACTOR = 6
 
@@ -97,7 +99,7 @@ class Mosaics:
                 photo_map = self._library.map(extractor)
             if not shelf.kept and (rough := self._library.rough_mosaic(photo_map)) is not None:
                 shelf.kept.append(Mosaic(photo_map, rough, is_rough=True))
-                shelf.patient_until = 0.0
+                time.sleep(_HEAD_START_SECONDS * rough.size / 1e6)
             if not shelf.kept or shelf.kept[-1].version != photo_map.version:
                 is_awaited = bool(shelf.kept) and shelf.kept[-1].is_rough
                 with self._jobs.watched() if is_awaited else nullcontext():

@@ -57,6 +57,15 @@ def test_slots_are_drawn_in_their_photos_colours(client, side):
     assert np.abs(means - expected).max() < 5
 
 
+@pytest.mark.parametrize("gone", [[], [0], [60]])
+def test_previews_read_in_one_piece_are_the_same(client, monkeypatch, gone):
+    library = client.app.state.service.library
+    slots = np.array([[*library.contents()[::-2], *gone]])
+    expected = library.draw(slots, 2)
+    monkeypatch.setattr("imgsom.library.maps.drawing._WORTH_ONE_PIECE", 1)
+    np.testing.assert_array_equal(library.draw(slots, 2), expected)
+
+
 def test_deep_tiles_and_large_views_read_the_original_and_do_without_it(serve, tmp_path):
     # Stripes too fine for the stored picture, in a format that browsers do not show.
     stripes = np.tile(np.repeat(np.array([0, 255], np.uint8), 2), (1024, 256))
