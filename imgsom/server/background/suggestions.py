@@ -39,7 +39,10 @@ class Suggestions:
         # Again, if it was dropped for other lists before this request came back for it.
         while is_stale or key not in self._lists:
             await self._preparations.need(request, (name, key), f"Looking for {name}", work)
-            is_stale = False
+            # The search may have been for a request that gave up before the photos changed. While
+            # they keep changing, though, none would ever be recent enough.
+            is_stale = key in self._lists and self._lists[key][0] < revision
+            is_stale = is_stale and not await run_in_threadpool(self._library.is_indexing)
         found = self._lists[key] = self._lists.pop(key)
         for old in [one for one in list(self._lists) if one is not None][:-_MOST_LISTS]:
             del self._lists[old]

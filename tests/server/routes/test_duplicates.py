@@ -1,9 +1,15 @@
 import os
+import shutil
+from types import SimpleNamespace
 
+import anyio
 import pytest
 
 from fixtures.photos import fill
 from fixtures.serving import settle
+from imgsom import Library
+from imgsom.library.storage.kinds import FOCUS
+from imgsom.server.background.suggestions import Suggestions
 from tests.copies.scenes import photo
 from tests.library.duplicates.bursts import shoot
 from tests.systems import allowed
@@ -153,6 +159,40 @@ def test_the_cookie_alone_moves_and_decides_nothing(serve, backed_up):
     assert client.put(f"/api/duplicates/{key}", json={"status": "confirmed"}).status_code == 401
     for path in ("set-aside", "put-back", "redundant", "duplicates/bulk", "duplicates/undo"):
         assert client.post(f"/api/{path}", json={}).status_code == 401
+
+
+def test_a_search_that_nobody_came_back_for_does_not_answer_for_a_changed_library(tmp_path):
+    [first] = fill(tmp_path / "photos", 1)
+    with Library(tmp_path / "library") as library:
+        library.index(first.parent, extractor="grey")
+        works = []
+
+        async def need(request, name, doing, work):
+            """The first call takes the outcome of an earlier search, as `Preparations` may."""
+            if works:
+                work()
+            works.append(work)
+
+        suggestions = Suggestions(library, SimpleNamespace(need=need))
+        suggestions._lists[None] = library.revision(), []
+        shutil.copy(first, first.with_name("twin.jpg"))
+        library.index()
+        assert [one.kind for one in anyio.run(suggestions.duplicates, None)] == ["identical"]
+
+
+def test_only_the_series_that_are_shown_are_judged(serve, tmp_path):
+    for scene in "coffee", "astronaut":
+        shoot(tmp_path.resolve() / "photos", scene, 3, soft=(0, 1))
+    client = serve(tmp_path / "photos")
+    for limit in 1, 2:
+        scope = {"kind": "series", "looseness": 0.25, "limit": limit}
+        found = client.get("/api/duplicates", params=scope).json()
+        assert [one["files"][0]["photo"]["path"][-5:] for one in found["groups"]] == [
+            "2.jpg"
+        ] * limit
+        with Library(client.get("/api/library").json()["folder"]) as library:
+            judged = library._context.derived.store(FOCUS).keys()
+        assert (found["total"], len(judged)) == (2, 3 * limit)
 
 
 def test_series_are_reviewed_like_duplicates_but_only_when_asked_for(serve, tmp_path):
