@@ -43,7 +43,9 @@ _MIN_RESPONSE = 0.05  # in grey levels
 _MAX_ELONGATION = 25
 # A tight crop finds its original by its own largest blobs.
 _SIZE_BONUS = 0.5
+_BOX = np.ones((3, 3), np.uint8)
 _SIDE = 10
+_OFFSETS = np.linspace(-1, 1, _SIDE + 1, dtype=np.float32)[:, None]
 _RADIUS = 5  # of a patch, in sigmas
 _SLOPE_NOISE = 2
 _WHOLE_LEVEL = 4
@@ -71,7 +73,7 @@ def describe(picture: Picture) -> Keypoints:
         bits[-1],
         turns[:-1],
     )
-    record["place"][:count] = np.clip((np.c_[x, y] + 0.5) * 256 / size, 0, 255)
+    record["place"][:count] = np.clip((np.column_stack([x, y]) + 0.5) * 256 / size, 0, 255)
     record["scale"][:count] = level * STEPS_PER_OCTAVE / _LEVELS_PER_OCTAVE + 0.5
     return record
 
@@ -105,18 +107,16 @@ def _scale_space(plane: Plane) -> Plane:
 def _blobs(stack: Plane) -> tuple[Plane, Plane, Plane]:
     """The x, y and level of the strongest, between pixels and levels."""
     _, height, width = stack.shape
-    response = np.abs(stack[1:] - stack[:-1])
-    around = cv2.dilate(response.reshape(-1, width), np.ones((3, 3), np.uint8)).reshape(
-        response.shape
-    )
-    highest = np.maximum(around[1:-1], _MIN_RESPONSE)
-    np.maximum(highest, around[:-2], out=highest)
-    np.maximum(highest, around[2:], out=highest)
-    is_peak = response[1:-1] >= highest
+    rows = stack.reshape(-1, width)
+    response = cv2.absdiff(rows[height:], rows[:-height]).reshape(-1, height, width)
+    # Few pixels are highest within their level, and only those meet the levels beside it.
+    around = cv2.dilate(response.reshape(-1, width), _BOX).reshape(response.shape)
+    is_peak = response[1:-1] >= around[1:-1]
     is_peak[:, :2] = is_peak[:, -2:] = is_peak[:, :, :2] = is_peak[:, :, -2:] = False
-    peaks = np.flatnonzero(is_peak) + height * width
+    peaks, flat = np.flatnonzero(is_peak) + height * width, response.ravel()
+    beside = np.maximum(around.take(peaks - height * width), around.take(peaks + height * width))
+    peaks = peaks[flat[peaks] >= np.maximum(beside, _MIN_RESPONSE)]
     strides = np.array([1, width, height * width])[:, None]
-    flat = response.ravel()
     own, before, after = flat[peaks], flat[peaks - strides], flat[peaks + strides]
     bend = 2 * own - before - after + 1e-6
     twist = (
@@ -140,7 +140,7 @@ def _patches(stack: Plane, x: Plane, y: Plane, level: Plane) -> Plane:
     if not len(x):
         return np.zeros((_SIDE + 1, _SIDE + 1, 0), np.float32)
     reach = _RADIUS * _FIRST_SIGMA * np.exp2(level / _LEVELS_PER_OCTAVE)
-    offsets = np.linspace(-1, 1, _SIDE + 1, dtype=np.float32)[:, None] * reach
+    offsets = _OFFSETS * reach
     across = np.tile(np.clip(x + offsets, 0, width - 1), (_SIDE + 1, 1))
     down = np.clip(y + offsets, 0, height - 1) + height * np.maximum(level.round() - 1, 0)
     samples = cv2.remap(

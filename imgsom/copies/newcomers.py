@@ -37,7 +37,7 @@ class Newcomers:
         return self._nearest.kept()
 
     def _near(self, bits: Bits, table: "_Table") -> Neighbours:
-        found = [(np.empty(0, np.int64),) * 3]
+        found: list[tuple[NDArray[Any], ...]] = [(np.empty(0, np.int64),) * 3]
         for start in range(0, len(bits), _ROWS_AT_ONCE):
             run = bits[start : start + _ROWS_AT_ONCE]
             met = table.rows.take(table.hashes(run))
@@ -68,4 +68,4 @@ class _Table:
         second *= _MULTIPLIERS[1]
         first += second
         first >>= np.uint64(64 - self._length)
-        return first.view(np.int64)
+        return np.asarray(first.view(np.int64))

@@ -45,9 +45,16 @@ def find_stickers(
         cv2.drawContours(shape, [outline], 0, 255, cv2.FILLED)
         cv2.fillConvexPoly(covered, cv2.convexHull(outline), 255)
     inside, strong = cv2.erode(shape, _GAP, borderValue=0), (change > 1.5 * least) & (shape > 0)
-    if not (inside.any() and strong.any()) or np.mean(covered > 0) > _MAX_COVERED:
+    if (
+        not (inside.any() and strong.any())
+        or cv2.countNonZero(covered) > _MAX_COVERED * covered.size
+    ):
         return None
 
+    left, top, width, height = cv2.boundingRect(shape)
+    near = np.s_[max(top - 2, 0) : top + height + 2, max(left - 2, 0) : left + width + 2]
+    shape, inside, strong = shape[near], inside[near], strong[near]
+    soft, sharp = (soft[0][near], soft[1][near]), (sharp[0][near], sharp[1][near])
     within, rim = _some(inside), _some(cv2.subtract(cv2.erode(shape, _BOX), inside))
     edges = [largest_channel(cv2.morphologyEx(one, cv2.MORPH_GRADIENT, _BOX)) for one in sharp]
     a, b = (cv2.dilate(one, _BOX)[rim].astype(float) for one in edges)

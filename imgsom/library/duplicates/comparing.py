@@ -26,8 +26,8 @@ _NO_COPIES = b"\0"
 _VERDICT = struct.Struct("<8f3H")
 """A stored comparison is `_NO_COPIES`, or the placement, the shares and the three `Edit`s."""
 
-# Questions are sorted, so those about one picture come in a row.
-_unpack_again = lru_cache(1)(unpack)
+# Questions are sorted, so those about one picture, or about frames of one burst, come together.
+_unpack_again = lru_cache(16)(unpack)
 
 
 class Hints(NamedTuple):
@@ -131,7 +131,7 @@ def _verify(item: tuple[_Likely, bytes | None, bytes | None]) -> bytes | None:
     pair, first, second = item
     if first is None or second is None:
         return None
-    pictures = _unpack_again(first), unpack(second)
+    pictures = _unpack_again(first), _unpack_again(second)
     return _packed(copies.verify(pictures, pair.keypoints, pair.guesses, pair.facts))
 
 

@@ -20,7 +20,7 @@ from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import NO_IDS, Ids, distinct, id_list, runs
 from imgsom.library.storage.kinds import COMPARISONS, KEYPOINTS, PAIR_BASE
 from imgsom.library.storage.schema import MISSING
-from imgsom.som.threads import single_blas_thread
+from imgsom.threads import single_blas_thread
 
 Groups = list[dict[int, copies.Traits]]
 """Of contents that show the same picture, each led by its likely original."""
@@ -84,7 +84,7 @@ def _search(context: Context, searched: Ids, earlier: Groups) -> tuple[Groups, b
     if not is_new.all():
         changed = np.array([*contents[is_new], *contents[candidates.pairs].ravel(), *gone], int)
         known, touched = _known_around(context, contents, changed)
-        candidates = copies.Candidates(*map(np.concatenate, zip(known, candidates, strict=True)))
+        candidates = known._make(map(np.concatenate, zip(known, candidates, strict=True)))
         untouched = [group for group in earlier if touched.isdisjoint(group)]
     return untouched + _grouped(context, contents, candidates), not len(lost)
 
@@ -107,7 +107,8 @@ def _propose(context: Context, contents: Ids, is_new: NDArray[np.bool_]) -> copi
             found = copies.propose_beside(count, few, read(contents[old]), mapper)
             return found.renumbered(np.concatenate([new, old]))
         found = copies.propose(count, partial(read, contents), mapper)
-    return copies.Candidates(*(column[is_new[found.pairs].any(axis=1)] for column in found))
+    is_open = is_new[found.pairs].any(axis=1)
+    return copies.Candidates._make(column[is_open] for column in found)
 
 
 def _known_around(
