@@ -23,7 +23,7 @@ from benchmarks import scale_rows
 from benchmarks.crops import CACHE
 from benchmarks.libraries import generated_library, plant_findings
 from benchmarks.timing import command, duration, header, peak_megabytes, row, seconds
-from fixtures.serving import Server, arranged
+from fixtures.serving import Server, arranged, settle
 
 MOST_REAL_FILES = 10_000
 PATIENCE = 3
@@ -63,6 +63,8 @@ def over_http(folder, wanted):
         return
     with Server(folder, "--no-watch") as server:
         arranged(server.client)
+        settle(server.client, 600)
+        plant_findings(folder)
         for name, ask in asked:
             request = partial(ask, server.client, np.random.default_rng(0))
             yield name, first_and_later(partial(seconds, request))
@@ -76,6 +78,8 @@ def in_a_browser(folder, wanted):
 
     with sync_playwright() as playwright, Server(folder, "--no-watch") as server:
         arranged(server.client)
+        settle(server.client, 600)
+        plant_findings(folder)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
         def visit(address, selector):

@@ -1,4 +1,4 @@
-"""What `benchmarks.scale` times: each feature, through each interface that has it."""
+"""What `benchmarks.scale` times. The further ways to search are in `benchmarks.asking_speed`."""
 
 import shutil
 from datetime import date
@@ -44,10 +44,6 @@ PYTHON = {
     "tag and untag 1,000": tag_and_untag,
     "correct a label and undo": correct_and_restore,
     "similar": lambda library: library.similar(7, 30),
-    "similar, an outside picture": lambda library: library.similar(outside(), 30),
-    "feedback": lambda library: library.find(7, 30, more=[1, 2, 3], less=[4, 5]),
-    "balance, quick": lambda library: library.find(7, 30, structure=0.8, quick=True),
-    "colours, quick": lambda library: library.find_colours("#3a6ea5", 30, quick=True),
     "duplicates": Library.duplicates,
     "folder overlaps": Library.overlaps,
     "redundant": lambda library: library.redundant(accept="identical"),
@@ -101,10 +97,10 @@ def on_real_files(count, scratch):
 
 
 def get(route):
-    """`route` may have {id} for a random photo, and {colour}."""
+    """`route` may have {id} for a random photo."""
 
     def ask(client, rng):
-        filled = route.format(id=rng.integers(1, 900), colour=f"%23{rng.integers(1 << 24):06x}")
+        filled = route.format(id=rng.integers(1, 900))
         return client.get(filled).raise_for_status().json()
 
     return ask
@@ -149,9 +145,6 @@ HTTP = {
     "a tile, 32 px a photo": tile(5),
     "colour the map by label": get("/api/map/colours?by=label"),
     "similar": get("/api/images/{id}/similar?k=30"),
-    "feedback": get("/api/images/{id}/similar?k=30&more=1,2,3&less=4,5"),
-    "balance, quick": get("/api/images/{id}/similar?k=30&structure=0.8&quick=true"),
-    "colours, quick": get("/api/search/colours?colour={colour}&quick=true"),
     "duplicates": get("/api/duplicates?limit=80"),
     "list, decide and undo": decide_and_undo,
     "folder overlaps": get("/api/overlaps"),

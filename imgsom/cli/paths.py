@@ -5,10 +5,12 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from itertools import filterfalse, islice
 
 from imgsom.cli.output import note, say
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_AT_ONCE = 1024
 
 
 def print_paths(paths: Iterable[str], *, print0: bool) -> None:
@@ -17,13 +19,14 @@ def print_paths(paths: Iterable[str], *, print0: bool) -> None:
         for path in paths:
             say(path)
         return
-    end = b"\0" if print0 else b"\n"
+    end, paths = "\0" if print0 else "\n", iter(paths)
     sys.stdout.flush()
-    for path in paths:
-        if not print0 and _CONTROL.search(path):
-            note(f"Left out, because only --print0 or --json can carry its name: {path}")
-        else:
-            sys.stdout.buffer.write(os.fsencode(path) + end)
+    while some := list(islice(paths, _AT_ONCE)):
+        if not print0 and not "".join(some).isprintable():
+            for path in filter(_CONTROL.search, some):
+                note(f"Left out, because only --print0 or --json can carry its name: {path}")
+            some = list(filterfalse(_CONTROL.search, some))
+        sys.stdout.buffer.write(os.fsencode(end.join([*some, ""])))
     sys.stdout.buffer.flush()
 
 

@@ -18,6 +18,8 @@ from imgsom.cli.output import counted, note, printable
 if TYPE_CHECKING:
     from imgsom.library import Filter
 
+_MANY = 20_000
+
 
 @with_options(where=filter_options)
 def command(
@@ -54,6 +56,8 @@ def command(
     from imgsom.library import write_csv, write_json
 
     with open_library(library) as opened:
+        if copies and len(opened) > _MANY:
+            note("Looking for edited copies is slow the first time. --no-copies skips it.")
         exported = opened.export(
             table,
             vectors=vectors,

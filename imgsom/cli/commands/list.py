@@ -1,3 +1,4 @@
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -6,6 +7,7 @@ from imgsom.cli.filters import filter_options
 from imgsom.cli.listing import Listing
 from imgsom.cli.options import LibraryOption, open_library, with_options
 from imgsom.cli.output import note
+from imgsom.cli.paths import print_paths
 
 if TYPE_CHECKING:
     from imgsom.library import Filter
@@ -36,8 +38,8 @@ def command(
     """List the library's photos, or those that pass the filters. Prints one path a line."""
     with open_library(library) as opened:
         passing = opened.photo_ids(where, order=order.strip().lower())
-        ids = passing[offset:][:limit].tolist()
-        listing.copy(opened, ids)
+        ids = passing[offset:][:limit]
+        listing.copy(opened, ids.tolist())
         if not len(opened):
             note("The library has no photos yet; add some with: imgsom index FOLDER")
         elif where.flag and not opened.flags():
@@ -45,4 +47,8 @@ def command(
         elif not len(passing):
             note("No photo passes the filters.")
         pages = (ids[start : start + _AT_ONCE] for start in range(0, len(ids), _AT_ONCE))
-        listing.print(photo for page in pages for photo in opened.photos_by_id(page))
+        if listing.json:
+            listing.print(photo for page in pages for photo in opened.photos_by_id(page))
+        else:
+            print_paths(chain.from_iterable(map(opened.paths, pages)), print0=listing.print0)
+            listing.print_remarks()

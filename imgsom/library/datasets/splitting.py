@@ -113,19 +113,18 @@ def deal(groups: list[list[str | None]], shares: list[float]) -> list[int]:
     lacking = {label: list(quotas) for label, quotas in due.items()}
     sides = [0] * len(groups)
     for number in sorted(range(len(groups)), key=lambda number: -len(groups[number])):
-        counts = Counter(groups[number]).items()
-        merits = [
-            (
-                sum(min(count, max(0, lacking[label][side])) for label, count in counts),
-                sum(
-                    count * lacking[label][side] / (due[label][side] or 1)
-                    for label, count in counts
-                ),
-                whole[side],
-            )
-            for side in open_sides
-        ]
-        sides[number] = side = open_sides[merits.index(max(merits))]
+        group = groups[number]
+        counts = Counter(group).items() if len(group) > 1 else [(group[0], 1)]
+        best = None
+        for open_side in open_sides:
+            filled, wanted = 0, 0.0
+            for label, count in counts:
+                lack = lacking[label][open_side]
+                filled += count if count < lack else lack if lack > 0 else 0
+                wanted += count * lack / (due[label][open_side] or 1)
+            if best is None or (filled, wanted, whole[open_side]) > best:
+                best, sides[number] = (filled, wanted, whole[open_side]), open_side
+        side = sides[number]
         whole[side] -= len(groups[number])
         for label, count in counts:
             lacking[label][side] -= count

@@ -4,19 +4,25 @@ import csv
 import os
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import IO
 
 # Also after a semicolon, at which some spreadsheets split whatever the quotation marks.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+@-])")
 _DEFUSED = re.compile(r"(^|;)'(?=[\s\"]*[=+@-])")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+_MOST_REMEMBERED = 4096
 
 
 def write_csv(rows: Iterable[Sequence[object]], file: IO[str], header: Sequence[str]) -> None:
     """Each row starts with a path. Quoted, absolute and first, that is never a formula."""
+    cell = lru_cache(_MOST_REMEMBERED, typed=True)(_cell)
     csv.writer(file).writerow(header)
     csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(
-        (os.fsencode(str(path)).decode(errors="backslashreplace"), *map(_cell, rest))
+        (
+            os.fsencode(str(path)).decode(errors="backslashreplace"),
+            *[one if type(one) is int else cell(one) for one in rest],
+        )
         for path, *rest in rows
     )
 

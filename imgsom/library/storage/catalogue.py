@@ -2,9 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +26,8 @@ PATH_WITHIN = "(path = ? OR path >= ? AND path < ?)"
 
 Stamp = tuple[int, float, float]
 """Size, time of last write, and time of last change: a file is reread when they differ."""
+
+_NAMES = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
@@ -73,6 +77,14 @@ class Catalogue:
 
     def text_path(self, folder: bytes, name: bytes | None = None) -> str:
         return os.fsdecode(self.real_path(folder, name))
+
+    def _with_paths(self, sql: str, ids: Iterable[int] | Ids) -> Iterator[tuple[str, Any]]:
+        """Each row's `text_path`, of its first two columns, and the row."""
+        last, stem = None, ""
+        for row in self.database.rows(sql, [id_list(ids)]):
+            if row[0] != last:
+                last, stem = row[0], self.text_path(row[0], b"")
+            yield stem + row[1].decode(*_NAMES), row
 
     def bounds(self, path: bytes) -> list[bytes]:
         """Of the stored paths at and below `path`."""
@@ -242,12 +254,12 @@ class Catalogue:
 
     def files(self, ids: Ids) -> list[tuple[str, int, int]]:
         """Path, id and content, in that order. Several times quicker than `photos`."""
-        rows = self.database.rows(
+        rows = self._with_paths(
             "SELECT folders.path, name, files.id, content FROM json_each(?)"
             " CROSS JOIN files ON files.id = value JOIN folders ON folder = folders.id",
-            [id_list(ids)],
+            ids,
         )
-        return [(self.text_path(folder, name), id, content) for folder, name, id, content in rows]
+        return [(path, row[2], row[3]) for path, row in rows]
 
     def files_showing(self, contents: Ids) -> dict[int, list[tuple[int, str]]]:
         """As `photos_showing`, but only their ids and paths, which is several times quicker."""
@@ -263,8 +275,8 @@ class Catalogue:
         return found
 
     def _photos(self, column: str, ids: Iterable[int] | Ids) -> list[Photo]:
-        rows = self.database.rows(
-            "SELECT files.id, folders.path, name, content, width, height, format, files.size,"
+        rows = self._with_paths(
+            "SELECT folders.path, name, files.id, content, width, height, format, files.size,"
             " taken, mtime, state, camera, exposure_time, f_number, iso,"
             " (SELECT group_concat(tags.name, char(10)) FROM tags WHERE tags.hash = contents.hash),"
             " (SELECT json_group_object(kind, annotations.value) FROM annotations"
@@ -272,14 +284,25 @@ class Catalogue:
             f" FROM json_each(?) CROSS JOIN files ON {column} = json_each.value"
             " JOIN folders ON folder = folders.id JOIN contents ON content = contents.id"
             f" WHERE state < {MISSING}",
-            [id_list(ids)],
+            ids,
         )
-        photos = []
-        for id, folder, name, *facts, tags, annotations in rows:
-            facts[7:8] = facts[7] == OFFLINE, folder.startswith(UPLOADS)  # in place of the state
-            facts.append(tuple(sorted(tags.split("\n"))) if tags else ())
-            said = {} if annotations == "{}" else json.loads(annotations)
-            flags = tuple(filter(said.__contains__, FLAGS)) if said else ()
-            facts += said.get(LABEL), said.get(SPLIT), flags
-            photos.append(Photo(id, self.text_path(folder, name), *facts))
-        return photos
+        said = cache(_said)  # most photos share theirs with many
+        return [
+            Photo(
+                row[2],
+                path,
+                *row[3:10],
+                row[10] == OFFLINE,
+                row[0].startswith(UPLOADS),
+                *row[11:15],
+                *said(row[15], row[16]),
+            )
+            for path, row in rows
+        ]
+
+
+def _said(tags: str | None, annotations: str) -> tuple[Any, ...]:
+    """The tags, label, split and flags of a `Photo`."""
+    said = json.loads(annotations)
+    named = tuple(sorted(tags.split("\n"))) if tags else ()
+    return named, said.get(LABEL), said.get(SPLIT), tuple(filter(said.__contains__, FLAGS))

@@ -26,8 +26,8 @@ def values(database: Database, kind: str) -> dict[int, str]:
 def counts(database: Database, kind: str) -> dict[str, int]:
     """How many photos have each label, or each split, by name."""
     rows = database.rows(
-        "SELECT value, count(*) FROM annotations CROSS JOIN files ON files.id = file"
-        f" WHERE kind = ? AND state < {MISSING} GROUP BY value",
+        "SELECT value, count(*) FROM annotations WHERE kind = ? AND file NOT IN"
+        f" (SELECT id FROM files WHERE state > 0 AND state = {MISSING}) GROUP BY value",
         [kind],
     )
     return dict(sorted(rows, key=lambda row: tag_key(row[0])))
@@ -98,16 +98,17 @@ def _spelt(said: Said, in_use: Iterable[str]) -> dict[int, str | None]:
 def _values(
     connection: sqlite3.Connection, kind: str, ids: Iterable[int] | None = None
 ) -> dict[int, str]:
-    sql = "SELECT file, value FROM annotations WHERE kind = ?"
+    sql = "SELECT file, value FROM annotations WHERE"
     if ids is None:
-        return dict(connection.execute(sql, [kind]))
-    return dict(connection.execute(f"{sql} AND file {IN_LIST}", [kind, id_list(ids)]))
+        return dict(connection.execute(f"{sql} kind = ?", [kind]))
+    # Here and below, the plus keeps SQLite from going through all that are of the kind.
+    return dict(connection.execute(f"{sql} +kind = ? AND file {IN_LIST}", [kind, id_list(ids)]))
 
 
 def _relabel(connection: sqlite3.Connection, said: Said) -> None:
     _put(connection, LABEL, said)
     connection.execute(
-        f"DELETE FROM annotations WHERE file {IN_LIST} AND kind IN (?, ?)",
+        f"DELETE FROM annotations WHERE file {IN_LIST} AND +kind IN (?, ?)",
         [id_list(said), *_ABOUT_LABELS],
     )
 
@@ -118,6 +119,6 @@ def _put(connection: sqlite3.Connection, kind: str, said: Said) -> None:
         ((kind, value, id) for id, value in said.items() if value is not None),
     )
     gone = id_list(id for id, value in said.items() if value is None)
-    connection.execute(f"DELETE FROM annotations WHERE file {IN_LIST} AND kind = ?", [gone, kind])
+    connection.execute(f"DELETE FROM annotations WHERE file {IN_LIST} AND +kind = ?", [gone, kind])
     if said:
         connection.execute(NEW_TAG_REVISION)

@@ -33,7 +33,11 @@ _SORTED_BY = {
     " ORDER BY hash, files.id",
 }
 _TAGGED = "content IN (SELECT id FROM tags CROSS JOIN contents USING (hash) WHERE {})"
-_ANNOTATED = "EXISTS (SELECT 1 FROM annotations WHERE file = files.id AND kind = ? AND {})"
+_ANNOTATED = f"id IN (SELECT file FROM annotations WHERE kind = ? AND value {IN_LIST})"
+_FLAGGED = (
+    "id IN (SELECT file FROM annotations CROSS JOIN files ON files.id = file"
+    f" WHERE kind = ? AND {IS_CURRENT})"
+)
 _AFTER_EVERY_NAME = b"\xff" * 8
 
 
@@ -164,7 +168,7 @@ class PhotoQuery:
             if name:
                 conditions.append(self._annotated(kind, name))
         if where.flag:
-            conditions.append((_ANNOTATED.format(IS_CURRENT), [where.flag]))
+            conditions.append((_FLAGGED, [where.flag]))
         [columns] = self._database.rows(
             "SELECT group_concat(id), group_concat(content) FROM files"
             f" WHERE {' AND '.join(f'({sql})' for sql, _ in conditions)}",
@@ -181,7 +185,7 @@ class PhotoQuery:
     def _annotated(self, kind: str, name: str) -> _Condition:
         rows = self._database.rows("SELECT DISTINCT value FROM annotations WHERE kind = ?", [kind])
         spellings = [value for (value,) in rows if tag_key(value) == tag_key(name)]
-        return _ANNOTATED.format(f"value {IN_LIST}"), [kind, json.dumps(spellings)]
+        return _ANNOTATED, [kind, json.dumps(spellings)]
 
     def _not_in(self, text: str) -> _Condition:
         # A typing error must not report every photo as lacking from a backup, nor a piece of a

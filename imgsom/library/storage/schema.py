@@ -170,6 +170,7 @@ CREATE TABLE annotations (
     value NOT NULL,
     PRIMARY KEY (file, kind)
 ) WITHOUT ROWID;
+CREATE INDEX annotations_by_value ON annotations (kind, value);
 -- One row for each file that was shown when the user decided on a group. It outlives the file.
 CREATE TABLE verdicts (
     decision BLOB NOT NULL,  -- shared by the rows of one group, like the next four

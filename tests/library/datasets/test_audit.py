@@ -186,7 +186,7 @@ def test_labels_follow_a_move_and_an_edit_voids_a_flag(library):
 def test_an_archive_sorted_by_date_has_no_labels_to_doubt(library, tmp_path, folders, are_classes):
     for number, folder in enumerate(folders):
         (tmp_path / folder).mkdir()
-        shutil.copyfile(f"data/train/dog/{number + 2}.jpg", tmp_path / folder / "a.jpg")
+        shapes("dog", number + 30).save(tmp_path / folder / "a.jpg")
     library.index(tmp_path)
     try:
         assert bool(library.set_labels(tmp_path, replace=False).labels) == are_classes
