@@ -13,6 +13,7 @@ from benchmarks.timing import AVX2_ONLY
 SUITE = {
     "indexing": [],
     "growth": [],
+    "cores": [],
     "cluster": [],
     "search": [],
     "recall": [],

@@ -18,6 +18,8 @@ from imgsom.library.storage.kinds import PICTURES, PREVIEWS, Kind
 from imgsom.library.storage.schema import FILE_DATE, MISSING, OFFLINE
 
 _COMMIT_SECONDS = 0.5
+# Many workers would run out of queued batches while more than this are written.
+_MOST_IN_A_COMMIT = 1500
 _FACTS = ", ".join(field.name for field in fields(Facts))
 _FACT_VALUES = ", ".join("?" * len(fields(Facts)))
 _WRITE_FILE = (
@@ -70,7 +72,8 @@ class Recorder:
 
     def add(self, file: Candidate, outcome: Known | New | Refused) -> None:
         self.waiting.append((file, outcome))
-        if time.monotonic() - self.committed_at > _COMMIT_SECONDS:
+        is_due = time.monotonic() - self.committed_at > _COMMIT_SECONDS
+        if is_due or len(self.waiting) >= _MOST_IN_A_COMMIT:
             self.commit()
 
     def commit(self) -> None:
