@@ -25,7 +25,8 @@ _GAINS = np.array([118, 520, 520], np.float32)
 _MOST_CHROMA = 300
 _LAB_SCALE = np.array([100 / 255, 1, 1], np.float32)
 _LAB_OFFSET = np.array([0, 128, 128], np.float32)
-_NEAR_AND_FAR = (16.0, 40.0)
+_NEAR_AND_FAR = (10.0, 40.0)
+_TIE_BREAK = 1e-3
 _HALF_WRONG = 20.0
 _SLACK = 0.35
 _SOFTNESS = 0.04
@@ -105,7 +106,8 @@ def _lab_of_codes() -> NDArray[np.uint32]:
 class RoughPaletteDistance:
     """How much palettes lack of each wanted colour.
 
-    An area may count for several wanted colours here, which `palette_distances` forbids.
+    An area may count for several wanted colours here, which `palette_distances` forbids. Of the
+    many palettes that lack nothing of a small share, those with the closest shades come first.
     """
 
     def __init__(self, wanted: Wanted) -> None:
@@ -123,8 +125,9 @@ class RoughPaletteDistance:
     def __call__(self, columns: NDArray[np.uint8]) -> Floats:
         """(n,) for flattened palettes in n columns."""
         found = self._roots_of_amounts(columns.reshape(4, PALETTE_COLOURS, -1))
+        closeness = np.divide(*np.split(found, 2)).sum(axis=0)
         lacks = np.maximum(self._ideal - found, 0, out=found)
-        return np.asarray(np.einsum("mn,mn->n", lacks, lacks))
+        return np.asarray(np.einsum("mn,mn->n", lacks, lacks) - _TIE_BREAK * closeness)
 
     def _roots_of_amounts(self, palettes: np.ndarray) -> Floats:
         """(2 m, n): of the share of each palette close to, and loosely near, each wanted colour."""

@@ -29,6 +29,7 @@ from imgsom.library.storage.kinds import COLOURS, PREVIEW_SIDE, PREVIEWS
 from imgsom.som import map_in_threads
 
 _RANKED_AT_ONCE = 256
+_SHORTLISTED_SHARE = 0.0015
 _DESCRIBED_AT_ONCE = 1500
 _IDS_A_TASK = 1 << 13
 _SCORED_AT_ONCE = 1024
@@ -87,7 +88,7 @@ class ByColours:
         return cls(LAYOUT, painted.rough_distances, painted.distances)
 
     def candidates(self, scope: Scope, count: int) -> Candidates:
-        count = shortlist(count)
+        count = max(shortlist(count), int(_SHORTLISTED_SHARE * len(scope.photo_map)))
         guess = partial(self._likeliest, scope, count) if scope.is_quick else None
         contents, passed_over = self.part.table(scope).best(self.rough, [count], scope.among, guess)
         parts = [self.full(self.part.rows(scope, run)) for run in runs(contents, _RANKED_AT_ONCE)]

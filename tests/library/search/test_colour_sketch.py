@@ -175,13 +175,21 @@ def test_the_rough_distance_is_what_palettes_lack_of_each_colour():
 
     def roots_of_amounts(colours, shares):
         apart = np.linalg.norm(wanted.colours[:, None] - colours, axis=2)
-        return np.sqrt([(1 + (apart / reach) ** 2) ** -2 @ shares for reach in (16, 40)])
+        return np.sqrt([(1 + (apart / reach) ** 2) ** -2 @ shares for reach in (10, 40)])
 
     ideal = roots_of_amounts(*wanted)
     found = [roots_of_amounts(palette.lab_from_bytes(p[:3].T), (p[3] / 255) ** 2) for p in stored]
     expected = np.square(np.maximum(ideal - found, 0)).sum(axis=(1, 2))
+    expected -= [1e-3 * (close / loose).sum() for close, loose in found]
     rough = palette.RoughPaletteDistance(wanted)(stored.reshape(9, -1).T)
     assert rough == pytest.approx(expected, abs=1e-3)
+
+
+def test_of_many_with_enough_of_a_colour_the_shortlist_prefers_the_closest_shade():
+    pictures = [stripes([(221, 34 + off, 34), WHITE]) for off in (24, 0, 12)]
+    columns = np.array([palette.describe_palette(one).ravel() for one in pictures]).T
+    rough = palette.RoughPaletteDistance(read_colours("#d22:5"))(columns)
+    assert rough[1] < rough[2] < rough[0]
 
 
 def test_bad_sketches_are_refused(flags, tmp_path):
