@@ -1,6 +1,5 @@
 """Choosing pictures by their place on a map: those that fit worst, and a diverse subset."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -9,14 +8,14 @@ import numpy as np
 from imgsom.errors import InputError
 from imgsom.features import Extractor, Floats
 from imgsom.library.datasets.faults import find_faults
-from imgsom.library.datasets.members import members_of
 from imgsom.library.datasets.oddness import Oddness, oddness
 from imgsom.library.datasets.views import shuffled, views_of
 from imgsom.library.filters import Filter
 from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.results import Photo
+from imgsom.library.storage import labels
 from imgsom.library.storage.context import Context
-from imgsom.library.storage.database import NO_IDS, Ids, distinct
+from imgsom.library.storage.database import NO_IDS, Ids
 
 # Spreading costs the square of the picks. Past this many in one cell, they are merely spaced out.
 _MOST_SPREAD = 256
@@ -80,19 +79,26 @@ def sample_by_label(
 ) -> list[Pick]:
     """An equal share for each label, as far as its photos go, and each share diverse."""
     _check_count(n)
-    shown = {one.content: one for one in reversed(members_of(context, where)) if one.label}
-    if not shown:
+    ids = context.query.ids(where, "path")
+    names, numbers, contents = labels.numbered(context.catalogue.database, ids)
+    if not len(rows := np.flatnonzero(numbers >= 0)):
         raise InputError("none of these photos has a label; give them some with: imgsom audit")
-    contents = np.fromiter(shown, np.int64)
-    classes = defaultdict(list)
-    for content in contents[photo_map.cells_of(contents) >= 0].tolist():
-        classes[shown[content].label or ""].append(content)
-    groups = [distinct(np.array(classes[label])) for label in sorted(classes)]
-    quotas, order = _dealt(np.array(list(map(len, groups)), np.int64), min(n, len(shown)))
+    # Each content's first file by path speaks for it.
+    known, firsts = np.unique(contents[rows], return_index=True)
+    rows = rows[firsts]
+    mapped = rows[photo_map.cells_of(known) >= 0]
+    mapped = mapped[np.argsort(numbers[mapped], kind="stable")]
+    groups = np.split(contents[mapped], np.flatnonzero(np.diff(numbers[mapped])) + 1)
+    quotas, order = _dealt(np.array(list(map(len, groups)), np.int64), min(n, len(known)))
     parts = (_diverse(photo_map, quota, group) for group, quota in zip(groups, quotas, strict=True))
-    chosen = np.concatenate([NO_IDS, *parts])[order]
-    picks = zip(map(shown.__getitem__, chosen), photo_map.cells_of(chosen).tolist(), strict=True)
-    return [Pick(one.id, one.path, cell, one.label) for one, cell in picks]
+    chosen = np.concatenate(list(parts))[order]
+    rows = rows[known.searchsorted(chosen)]
+    facts = zip(photo_map.cells_of(chosen).tolist(), numbers[rows].tolist(), strict=True)
+    placed = dict(zip(ids[rows].tolist(), facts, strict=True))
+    return [
+        Pick(id, path, placed[id][0], names[placed[id][1]])
+        for path, id, _ in context.catalogue.files(ids[rows])
+    ]
 
 
 def _check_count(n: int) -> None:

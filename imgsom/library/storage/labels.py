@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import Literal
 from unicodedata import normalize
 
+import numpy as np
+
 from imgsom.errors import InputError
 from imgsom.library.storage.annotations import NEW_TAG_REVISION, check_known
-from imgsom.library.storage.database import IN_LIST, Database, id_list
+from imgsom.library.storage.database import IN_LIST, Database, Ids, id_list, parse_ids
 from imgsom.library.storage.photo_query import tag_key
 from imgsom.library.storage.schema import CORRECTED, GIVEN, LABEL, MISSING, SPLIT
 
@@ -21,6 +23,21 @@ def values(database: Database, kind: str) -> dict[int, str]:
     """By file id."""
     with database.connection() as connection:
         return _values(connection, kind)
+
+
+def numbered(database: Database, ids: Ids) -> tuple[list[str], Ids, Ids]:
+    """All labels, sorted; and for each file the place of its own or -1, and its content."""
+    rows = database.rows(
+        "SELECT value, group_concat(file) FROM annotations WHERE kind = ? GROUP BY value", [LABEL]
+    )
+    [(files, contents)] = database.rows("SELECT group_concat(id), group_concat(content) FROM files")
+    labelled, known = [parse_ids(some) for _, some in rows], parse_ids(files)
+    size = max(one.max(initial=0) for one in (ids, known, *labelled)) + 1
+    numbers, content_of = np.full(size, -1), np.zeros(size, np.int64)
+    content_of[known] = parse_ids(contents)
+    for number, some in enumerate(labelled):
+        numbers[some] = number
+    return [name for name, _ in rows], numbers[ids], content_of[ids]
 
 
 def counts(database: Database, kind: str) -> dict[str, int]:
