@@ -1,17 +1,21 @@
 """Cold indexing beside imagehash and bare decoding: `python -m benchmarks.indexing [SET...]`.
 
-Each is a whole process with 2 workers, and the files are in the page cache.
+Each is a whole process with 2 workers, and the files are in the page cache. Times are the
+better of two runs.
 """
 
+import subprocess
 import sys
 import tempfile
+from functools import partial
 
 import imgsom
 from benchmarks import photosets, raw_files
 from benchmarks.crops import CACHE, shared_data
-from benchmarks.timing import command, header, row, whole_process
+from benchmarks.timing import best, header, row, seconds
 
 WORKERS = "2"
+RUNS = 2
 SETS = {
     "camera": (lambda: photosets.camera_photos(600), "decode_at_an_eighth phash_reduced phash"),
     "small": (lambda: photosets.data_set(8677), "phash"),
@@ -23,17 +27,22 @@ SETS = {
 }
 
 
+def run(module, *arguments):
+    subprocess.run([sys.executable, "-m", module, *arguments], check=True, capture_output=True)
+
+
 def compare(name):
     make, peers = SETS[name]
     folder = make()
     count = sum(bool(path.read_bytes()) for path in folder.rglob("*") if path.is_file())
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        ours, _ = command(scratch, "index", folder, "--workers", WORKERS)
-        with imgsom.Library(scratch) as library:
+        libraries = [f"{scratch}/{number}" for number in range(RUNS)]
+        index = partial(run, "imgsom", "index", folder, "--workers", WORKERS, "--library")
+        ours = min(seconds(partial(index, library)) for library in libraries)
+        with imgsom.Library(libraries[0]) as library:
             assert len(library) == count
     for peer in peers.split():
-        arguments = "-m", "benchmarks.indexing_peers", peer, folder, WORKERS
-        theirs, _ = whole_process(sys.executable, *arguments)
+        theirs = best(partial(run, "benchmarks.indexing_peers", peer, folder, WORKERS), RUNS)
         row(name, f"{count:,}", f"{ours:.2f} s", peer, f"{theirs:.2f} s", f"{ours / theirs:.2f}x")
 
 
