@@ -1,7 +1,7 @@
 """Making the next state of a map: a longer tail, a merge, or new training."""
 
 import secrets
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -23,12 +23,13 @@ from imgsom.library.storage.layout import file_name
 from imgsom.library.workers.pool import Executor
 from imgsom.som import SOM, MapBlocks, map_in_threads, nearest_units
 
-_LEARNED_FROM = 20_000
 # The SOM of a larger library learns from this many, so that the rest need not be in memory.
 _TRAINED_ON = 250_000
 _ROWS_IN_A_LOT = 32_768
 _ROWS_AT_ONCE = 4096
-_ROWS_FOR_A_THREAD = 1024
+_ROWS_FOR_A_THREAD = 500
+_RUNS_BETWEEN_REPORTS = 32
+_LEARNED_FROM = 40 * _ROWS_FOR_A_THREAD
 _LONGEST_TAIL = 0.03
 _GRID_OPTIONS = {"shape", "topology", "wrap"}
 # Places are worth keeping while this share of the pictures already had one.
@@ -193,34 +194,38 @@ class MapMaker:
 
     def _learn(self, contents: Ids, total: int) -> tuple[Learned, Floats]:
         """The transform, and what it makes of `contents`, which are the first of `total`."""
-        sample = self.context.derived.vectors(self.extractor, contents[:_LEARNED_FROM])
-        learned = checked_learn(self.extractor, sample.copy())  # a plug-in may write to it
+        lots = runs(contents[:_LEARNED_FROM], _ROWS_FOR_A_THREAD)
+        sample = [self.context.derived.vectors(self.extractor, lot) for lot in lots]
+        if len({part.shape[1] for part in sample}) > 1:
+            raise uneven_lengths(self.extractor.name)
+        learned = checked_learn(self.extractor, np.concatenate(sample))
         return learned, self._project(contents, learned, sample, (0, total))
 
     def _project(
         self,
         contents: Ids,
         learned: Learned,
-        first_raw: Floats | None = None,
+        first_raw: Sequence[Floats] = (),
         stretch: tuple[int, int] | None = None,
     ) -> Floats:
-        """`first_raw` are the descriptors of the first `contents`, if those have been read.
+        """`first_raw` are the descriptors of the first runs of `contents`, if those have been read.
 
         `stretch` is for the progress: how many came before, and how many there are in all.
         """
         before, total = stretch or (0, len(contents))
 
-        def projected(start: int) -> Floats:
-            run = contents[start : start + _ROWS_FOR_A_THREAD]
-            if first_raw is not None and start + len(run) <= len(first_raw):
-                raw = first_raw[start : start + len(run)]
+        pieces = list(runs(contents, _ROWS_FOR_A_THREAD))
+
+        def projected(number: int) -> Floats:
+            if number < len(first_raw):
+                raw = first_raw[number]
             else:
-                raw = self.context.derived.vectors(self.extractor, run)
+                raw = self.context.derived.vectors(self.extractor, pieces[number])
             return checked_project(self.extractor, raw, learned)
 
         vectors, done = None, 0
-        for starts in runs(np.arange(0, len(contents), _ROWS_FOR_A_THREAD), 16):
-            for part in list(map_in_threads(projected, starts.tolist())):
+        for numbers in runs(np.arange(len(pieces)), _RUNS_BETWEEN_REPORTS):
+            for part in list(map_in_threads(projected, numbers.tolist())):
                 if vectors is None:
                     vectors = np.empty((len(contents), part.shape[1]), np.float32)
                 if part.shape[1] != vectors.shape[1]:

@@ -38,6 +38,11 @@ def named_areas(places: Ids, votes: Votes, shape: Ids, clearance: int) -> list[A
     photos = _Counts(places, shape)
     sides = [side for side in _SIDES if side <= max(shape) / 2]
     totals = {side: np.maximum(photos.within(side), 1) for side in {*sides, 1, 3}}
+    # An area that is mostly empty or undescribed is not of its size.
+    fewest = {
+        side: max(_FEWEST_AT_ONE_POINT if side == 1 else _FEWEST_FITTING, np.median(total) / 2)
+        for side, total in totals.items()
+    }
     scores, shares = np.zeros((2, len(sides), *shape))
     best = np.zeros(scores.shape, np.int64)
     people = _Counts(places[votes.may_show_people], shape)
@@ -55,10 +60,7 @@ def named_areas(places: Ids, votes: Votes, shape: Ids, clearance: int) -> list[A
             # The name's term of the area's Kullback-Leibler divergence from the whole. Counting
             # one more photo against it makes the better attested of two pure areas win.
             score = count / (totals[side][at] + 1) * np.log(share / overall[name])
-            # An area that is mostly empty or undescribed is not of its size.
-            fewest = _FEWEST_AT_ONE_POINT if side == 1 else _FEWEST_FITTING
-            is_filled = count >= max(fewest, np.median(totals[side]) / 2)
-            wins = is_filled & (share >= least) & (score > scores[level][at])
+            wins = (count >= fewest[side]) & (share >= least) & (score > scores[level][at])
             if NAMES[name] in ANIMALS:
                 wins &= people.within(min(side, clearance), at) == 0
                 wins &= people.within(side, at) <= _MOST_PEOPLE_AMONG_ANIMALS * totals[side][at]

@@ -30,7 +30,8 @@ def scale_ranges(
     words, lengths = np.array(texts), np.array([len(text) for text in texts])
     # In a view that cannot be zoomed, what is not shown at once never is.
     smallest, margin = (_SMALLEST_AREA, 0) if zooms else (_SMALLEST_CELL, _BESIDE_CELLS)
-    starts = smallest / np.array(sides, float)
+    sizes = np.array(sides)
+    starts = smallest / sizes
     ends = np.full(len(texts), np.inf)
     from_afar: set[str] = set()
     for at, text in enumerate(texts):
@@ -41,7 +42,7 @@ def scale_ranges(
         starts[at] = max(starts[at], (len(text) * _LETTER / 2 - margin) / to_edge)
         gaps = np.abs(middles - middles[at])
         # A name gives way only where there are finer ones to take over.
-        if ((gaps.max(axis=1) <= sides[at] / 2) & np.less(sides, sides[at])).any():
+        if ((np.maximum(*gaps.T) <= sides[at] / 2) & (sizes < sides[at])).any():
             ends[at] = _LARGEST_AREA / sides[at]
         down, across = gaps[:at].T
         with np.errstate(divide="ignore"):

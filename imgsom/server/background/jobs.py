@@ -51,7 +51,8 @@ class Job:
 def explained(error: BaseException) -> str:
     """What to tell the user about a failure in the background. The terminal gets the rest."""
     if isinstance(error, ImgsomError | OSError):
-        _log.warning("imgsom: %s", "".join(filter(str.isprintable, str(error))))
+        if str(error) != _STOPPING:
+            _log.warning("imgsom: %s", "".join(filter(str.isprintable, str(error))))
         return str(error)
     if isinstance(error, MemoryError):
         return "not enough memory"

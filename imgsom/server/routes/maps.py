@@ -200,7 +200,10 @@ def names(service: Served, extractor: ExtractorName = None) -> Json:
 
 @lru_cache(maxsize=4)
 def _names(library: Library, extractor: str, version: str, coverage: tuple[float, ...]) -> Names:
-    return Names(version, library.names(extractor), final=True)
+    found = library.names(extractor)
+    # Those of a newer map would lie over the wrong photos.
+    is_current = library.map(extractor).version == version
+    return Names(version, found, final=True) if is_current else Names(None, [], final=False)
 
 
 def arranged(service: Service, extractor: str | None, version: str | None) -> Mosaic:
