@@ -5,6 +5,7 @@ NumPy runs through those several times faster than through two-dimensional slice
 few meaningless values at the end of each row, which `Stencil.image` leaves out.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -30,20 +31,15 @@ class Stencil:
     """
 
     def __init__(self, image: np.ndarray, *, steps: tuple[int, int] = (1, 1)) -> None:
-        self._steps = down, across = steps
-        self.shape = image.shape[0] // down, image.shape[1] // across
-        self.stride = (image.shape[1] + 2) // across
+        self.shape, self.stride, self._slices = _layout(image.shape, steps)
         padded = cv2.copyMakeBorder(image, 1, 3, 1, 1, cv2.BORDER_REFLECT_101)
-        # Pixels that are a step apart come to lie side by side.
-        phases = padded.reshape(-1, down, self.stride, across).transpose(1, 3, 0, 2)
-        self._phases = phases.reshape(down, across, -1)
-        self._size = self.shape[0] * self.stride
+        if steps != (1, 1):  # pixels that are a step apart come to lie side by side
+            padded = padded.reshape(-1, steps[0], self.stride, steps[1]).transpose(1, 3, 0, 2)
+        self._flat = padded.ravel()
 
-    def at(self, y: int, x: int) -> np.ndarray:
-        """Each pixel's neighbour `y` rows down and `x` columns right, both from -1 to 1."""
-        down, across = self._steps
-        start = (y + 1) // down * self.stride + (x + 1) // across
-        return self._phases[(y + 1) % down, (x + 1) % across, start : start + self._size]
+    def around(self) -> list[np.ndarray]:
+        """The nine pixels of each neighbourhood, in reading order."""
+        return [self._flat[part] for part in self._slices]
 
     def image(self, flat: np.ndarray) -> np.ndarray:
         """A view of a flat result as rows and columns."""
@@ -51,30 +47,48 @@ class Stencil:
 
     def gradient(self) -> tuple[Floats, Floats]:
         """Differences between each pixel's two neighbours, along x and y."""
-        return self.at(0, 1) - self.at(0, -1), self.at(1, 0) - self.at(-1, 0)
+        flat, (up, left, right, down) = self._flat, self._slices[1::2]
+        return flat[right] - flat[left], flat[down] - flat[up]
 
     def curvature(self) -> Curvature:
-        across, along = self.at(0, -1) + self.at(0, 1), self.at(-1, 0) + self.at(1, 0)
+        up_left, up, up_right, left, centre, right, down_left, down, down_right = self.around()
+        across, along = left + right, up + down
         laplacian = across + along
-        laplacian -= 4 * self.at(0, 0)
+        laplacian -= 4 * centre
         across -= along
-        twist = np.add(self.at(-1, -1), self.at(1, 1), out=along)
-        twist -= self.at(-1, 1)
-        twist -= self.at(1, -1)
+        twist = np.add(up_left, down_right, out=along)
+        twist -= up_right
+        twist -= down_left
         twist *= 0.5
         return Curvature(laplacian, across, twist)
 
     def pool(self, flat: Floats, out: Floats) -> None:
         """Smoothed means around the cells of `out`, whose sides are 1, 2 or 4 times shorter."""
-        plane = self.image(flat)
-        if len(plane) == len(out):
+        plane, reduction = self.image(flat), self.shape[0] // len(out)
+        if reduction == 1:
             cv2.GaussianBlur(plane, (3, 3), 0, out)
         else:
-            cv2.pyrDown(plane if len(plane) == 2 * len(out) else halve(plane), out)
+            cv2.pyrDown(plane if reduction == 2 else halve(plane), out)
+
+
+@cache
+def _layout(
+    shape: tuple[int, int], steps: tuple[int, int]
+) -> tuple[tuple[int, int], int, list[slice]]:
+    """The shape of a stencil's results, the length of their rows, and where each neighbour lies."""
+    down, across = steps
+    rows, stride = shape[0] // down, (shape[1] + 2) // across
+    phase = (shape[0] + 4) // down * stride
+    starts = [
+        (y % down * across + x % across) * phase + y // down * stride + x // across
+        for y in range(3)
+        for x in range(3)
+    ]
+    return (rows, shape[1] // across), stride, [slice(at, at + rows * stride) for at in starts]
 
 
 def halve(image: np.ndarray) -> np.ndarray:
-    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return cv2.resize(image, None, None, 0.5, 0.5, cv2.INTER_AREA)
 
 
 def blur(plane: np.ndarray, *, times: int = 1) -> np.ndarray:

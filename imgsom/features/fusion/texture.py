@@ -15,8 +15,8 @@ _CENTRE_SPREAD = 0.8
 # hard ones. The axes: light spot to dark spot, slope to curve, and bend across to along the slope.
 _NARROW_BINS = (16, 8, 8)
 _BROAD_BINS = (7, 3, 4)
-# Clockwise from the top left.
-_NEIGHBOURS = [(-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1)]
+# Of the nine pixels in reading order, the bit that each gives: clockwise from the top left.
+_BITS = np.array([1, 2, 4, 128, 0, 8, 64, 32, 16], np.uint8)[:, None]
 _CONTRAST_BINS = 64
 _LAYOUT_SIDE = 5
 
@@ -92,13 +92,9 @@ def _inner_weights(shape: Shape, stride: int) -> Floats:
 def patterns(planes: Planes) -> Floats:
     """Local binary patterns, weighted by the root of local contrast so that noise counts little."""
     stencil = Stencil(planes.grey, steps=(2, 1))
-    centre = stencil.at(0, 0)
-    ring = np.array([stencil.at(y, x) for y, x in _NEIGHBOURS])
-    contrast = np.maximum(ring.max(axis=0), centre) - np.minimum(ring.min(axis=0), centre)
-    codes = np.zeros_like(centre)
-    for is_lighter in (ring > centre).view(np.uint8)[::-1]:
-        codes += codes
-        codes += is_lighter
+    around = np.array(stencil.around())
+    contrast = around.max(axis=0) - around.min(axis=0)
+    codes = np.bitwise_or.reduce((around > around[4]).view(np.uint8) * _BITS)
     inner = [stencil.image(flat)[1:, 1:-1] for flat in (codes, contrast)]
     counts = cv2.calcHist(inner, [0, 1], None, [256, _CONTRAST_BINS], [0, 256, 0, 256])
     return root_shares(np.bincount(_PATTERN_CLASSES, counts @ _CONTRAST_WEIGHTS))
@@ -108,4 +104,4 @@ def layout(planes: Planes) -> Floats:
     """Which way edges run in each part of a 5 x 5 grid, evened out for local contrast."""
     down, across = (_sharing(n, _LAYOUT_SIDE) for n in planes.shape)
     grid = down.T @ (np.sqrt(planes.edges[0]) + np.sqrt(planes.edges[2])) @ across
-    return unit_length((grid / (grid.sum(axis=0) + grid.mean() + 1e-3)).ravel())
+    return unit_length((grid / (grid.sum(axis=0) + grid.sum() / grid.size + 1e-3)).ravel())

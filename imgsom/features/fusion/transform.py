@@ -73,7 +73,8 @@ def learn(raw: Floats) -> dict[str, np.ndarray]:
     }
     # An anchor pulls towards where it ends up itself. Otherwise an edited copy would be drawn to
     # the place that its original has left.
-    return {**learned, "targets": _pulled(anchors, learned)}
+    targets = _by_blocks(lambda rows: _pulled(anchors[rows], learned), len(anchors))
+    return {**learned, "targets": np.concatenate([*targets])}
 
 
 def project(raw: Floats, learned: Learned) -> Floats:
@@ -164,7 +165,11 @@ def _reaches(anchors: Floats) -> Floats:
     """Each anchor's cosine distance to its `_REACH_RANK`-th nearest: short in a dense group."""
     directions = unit_length(anchors)
     rank = min(_REACH_RANK, len(anchors) - 1)
-    apart = np.partition(1 - directions @ directions.T, rank, axis=1)[:, rank]
+
+    def of_block(rows: slice) -> np.ndarray:
+        return np.partition(1 - directions[rows] @ directions.T, rank, axis=1)[:, rank]
+
+    apart = np.concatenate([*_by_blocks(of_block, len(anchors))])
     return np.asarray(np.maximum(apart, 0) + np.float32(_NOISE))
 
 
