@@ -2,7 +2,8 @@
 
 python -m benchmarks.audit [PART [ARGUMENT...]]
 
-The parts are quality [SIDE...], labels [EXTRACTOR [SET...]], outliers, repeats, split, speed [N].
+The parts are quality [SIDE...], labels [EXTRACTOR [SET...]], outliers, repeats, split, and
+speed [N [PYTHON]].
 Only the half of each set that nothing was tuned on is used. SIDE 0 leaves photos as they are.
 """
 
@@ -19,8 +20,8 @@ import numpy as np
 import skimage.data
 
 import imgsom
-from benchmarks.photosets import SETS, diptychs, half_of
-from benchmarks.timing import Stopwatch
+from benchmarks.photosets import SETS, data_set, half_of
+from benchmarks.timing import command, whole_process
 from fixtures.faults import FAULTS, SOUND, as_jpeg, drawing, page, read
 from imgsom.library.datasets.faults import find_faults
 from imgsom.library.datasets.members import members_of
@@ -207,15 +208,15 @@ def split():
             print(f"{name}: each class has {min(shares):.1%} to {max(shares):.1%} in train")
 
 
-def speed(count=5000):
-    folder = diptychs(int(count))
-    with tempfile.TemporaryDirectory() as work, imgsom.Library(work) as library:
-        for step in "index", "first audit", "second audit":
-            with Stopwatch() as watch:
-                library.index(folder), library.set_labels(folder)
-                if step != "index":
-                    library.audit()
-            print(f"{step}: {watch.seconds:.1f} s", flush=True)
+def speed(count=8677, python=sys.executable):
+    """Whole processes, from cold. `python` has cleanvision, which runs with its defaults."""
+    folder = data_set(int(count))
+    with tempfile.TemporaryDirectory() as library:
+        first, again = (command(library, "audit", folder)[0] for _ in range(2))
+    print(f"imgsom audit: {first:.1f} s, and {again:.1f} s again", flush=True)
+    script = "import sys, cleanvision; cleanvision.Imagelab(sys.argv[1]).find_issues()"
+    peer = whole_process(python, "-c", script, folder)[0]
+    print(f"cleanvision: {peer:.1f} s; imgsom takes {first / peer:.2f}x that")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import tempfile
 
 import imgsom
 from benchmarks import photosets
-from benchmarks.timing import Stopwatch
+from benchmarks.timing import Stopwatch, duration, header, row
 
 SETS = {
     "diptychs": (photosets.diptychs, (5_000, 50_000)),
@@ -34,17 +34,13 @@ def measure(name, count):
         again, _ = as_a_command(folder, imgsom.Library.duplicates)
         as_a_command(folder, lambda library: library.index(more))
         later, _ = as_a_command(folder, imgsom.Library.duplicates)
-    print(
-        f"| {name} | {report.added:,} | {sum(len(group.paths) for group in groups):,}"
-        f" | {indexing:.1f} s | {first:.1f} s | {first / indexing:.0%} | {again:.2f} s"
-        f" | {later:.1f} s |",
-        flush=True,
-    )
+    grouped = sum(len(group.paths) for group in groups)
+    times = duration(indexing), duration(first), f"{first / indexing:.0%}", duration(again)
+    row(name, f"{report.added:,}", f"{grouped:,}", *times, duration(later))
 
 
 def main():
-    print("| Set | Photos | In groups | Index | Duplicates | Share of indexing | Again | Later |")
-    print("|---" * 8 + "|")
+    header("Set", "Photos", "In groups", "Index", "Duplicates", "Of indexing", "Again", "Later")
     for name in sys.argv[1:2] or SETS:
         for count in [*map(int, sys.argv[2:])] or SETS[name][1]:
             measure(name, count)

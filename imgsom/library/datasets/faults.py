@@ -21,7 +21,7 @@ from imgsom.library.workers.pool import run_batches
 
 _STORED = struct.Struct("<??4f")
 """Whether the original was read, whether it lacks its end, and the `Quality`."""
-_BATCH, _COMMIT_EVERY = 16, 512
+_BATCH, _COMMIT_EVERY = 16, 1024
 _TIMEOUT_FACTOR = 3
 _DARKEST_LIGHTS, _BLACK = 100, 40
 _LEAST_CONTRAST = 8
@@ -32,7 +32,7 @@ _LEAST_SHRUNK, _SPREADS = 1.98, 3
 _NEVER_TINY_FROM, _ICON = 100, 64
 
 _Item = tuple[list[str], bytes | None, bytes | None]
-"""The files that should have some bytes, the hash of those, and their stored picture."""
+"""The files that should have some bytes, the hash of those, and their picture if unmeasured."""
 
 
 class Fault(NamedTuple):
@@ -120,7 +120,9 @@ def _measures(context: Context, contents: Ids) -> list[bytes | None]:
     def items(run: Ids) -> list[_Item]:
         files = context.catalogue.files_showing(run)
         paths = ([path for _, path in files.get(content, ())] for content in run.tolist())
-        pictures = context.derived.get(PICTURES, run)
+        unmeasured = run[[one is None for one in store.get(run)]]
+        stored = zip(unmeasured.tolist(), context.derived.get(PICTURES, unmeasured), strict=True)
+        pictures = map(dict(stored).get, run.tolist())
         return list(zip(paths, context.catalogue.hashes(run), pictures, strict=True))
 
     def measured() -> Iterator[tuple[int, bytes]]:

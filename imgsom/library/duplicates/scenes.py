@@ -137,7 +137,8 @@ def _inliers(context: Context, pairs: Ids) -> Ids:
         due = [(first, second) for first, second in some if first not in known[second]]
         for (first, second), count in zip(due, _matched(context, due), strict=True):
             known[second][first] = count
-        blobs = {id: np.array([*known[id].items()], "<u4").tobytes() for _, id in due}
+        changed = {second for _, second in due}
+        blobs = {id: np.array([*known[id].items()], "<u4").tobytes() for id in changed}
         context.derived.keep(SCENES, blobs)
         inliers[rows] = [known[second][first] for first, second in some]
     return inliers
