@@ -37,10 +37,10 @@ _COMPARED_WITH = 16_000
 _NEIGHBOURS = 10
 _COVERED = 0.998
 _STRANGE = 1.1  # times the radius of the query's cell
-# Cells are scanned in waves, each out to a larger share of r, so that r shrinks early. The first
-# is not 0, since r starts at infinity.
 _LARGEST_CODE = 127
 _ROWS_AT_ONCE = 512
+# Cells are scanned in waves, each out to a larger share of r, so that r shrinks early. The first
+# is not 0, since r starts at infinity.
 _WAVES = (1e-30, 0.15, 0.4, 0.7, 1.0)
 _INTERPRETED_SECONDS = 0.25
 
