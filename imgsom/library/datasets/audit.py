@@ -1,8 +1,12 @@
 """Auditing a data set: every check, in one list of findings that filters can then use."""
 
 import os
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -16,6 +20,7 @@ from imgsom.library.datasets.mislabelled import Checked, check_labels
 from imgsom.library.datasets.oddness import ODD
 from imgsom.library.datasets.repeats import find_repeats
 from imgsom.library.datasets.sampling import oddness_of
+from imgsom.library.duplicates.links import Watch
 from imgsom.library.duplicates.scenes import Scenes
 from imgsom.library.filters import FLAGS, Filter
 from imgsom.library.maps.photo_map import PhotoMap
@@ -27,6 +32,7 @@ from imgsom.library.storage.kinds import Added
 
 _FEWEST_FOR_OUTLIERS = 12
 _LEAST_SOUND = 0.7
+_SECONDS_BETWEEN_REPORTS = 0.2
 
 
 def audit(
@@ -51,14 +57,19 @@ def audit(
         # Vectors that were made elsewhere need not suffer from a picture's faults.
         explained = [] if isinstance(extractor, Added) else faults
         legible = _without(mapped, explained, "blank", "dark")
-        checked = check_labels(context, extractor, photo_map, legible)
+        # Each has long steps that use one core.
+        checked, repeats = _side_by_side(
+            context,
+            partial(check_labels, context, extractor, photo_map, legible),
+            partial(find_repeats, context, members, scenes, top),
+        )
         if lacking := len(members) - len(mapped):
             checked.notes.append(
                 f"Photos without a vector of {extractor.name}: {lacking:,}."
                 " They are not checked for wrong labels or as outliers."
             )
         sound = _without(legible, explained, "blurry", "bright", "tiny")
-        findings += faults + checked.findings + find_repeats(context, members, scenes, top)
+        findings += faults + checked.findings + repeats
         findings += _outliers(context, extractor, photo_map, sound)
         _keep(context, members, findings)
     if where != whole:
@@ -77,6 +88,26 @@ def audit(
 def kept_findings(context: Context, photo: Photo) -> list[Finding]:
     kept: dict[str, Any] = flags.of_file(context.catalogue.database, photo.id)
     return [Finding(kind, photo.id, photo.path, *rest) for kind, rest in kept.items()]
+
+
+def _side_by_side(
+    context: Context, labels: Callable[[Watch], Checked], repeats: Callable[[], list[Finding]]
+) -> tuple[Checked, list[Finding]]:
+    """Only this thread reports progress, and so learns that it is to stop. It tells the other."""
+    is_over = Event()
+
+    def watch() -> None:
+        if is_over.is_set():
+            raise CancelledError
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            checking, found = thread.submit(labels, watch), repeats()
+            while wait([checking], _SECONDS_BETWEEN_REPORTS).not_done:
+                context.progress("Checking labels", 0, None)
+            return checking.result(), found
+        finally:
+            is_over.set()
 
 
 def _without(members: list[Member], faults: list[Finding], *kinds: str) -> list[Member]:

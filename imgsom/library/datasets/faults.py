@@ -1,10 +1,10 @@
 """What is wrong with single pictures: damaged, blurry, dark, bright, blank or tiny."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ from imgsom.library.workers.pool import run_batches
 
 _STORED = struct.Struct("<??4f")
 """Whether the original was read, whether it lacks its end, and the `Quality`."""
-_BATCH, _COMMIT_EVERY = 16, 1024
+_BATCH, _COMMIT_EVERY = 16, 2048
 _TIMEOUT_FACTOR = 3
 _DARKEST_LIGHTS, _BLACK = 100, 40
 _LEAST_CONTRAST = 8
@@ -31,8 +31,9 @@ _FEWEST_FOR_SOFTNESS, _USUAL_BLUR_RANGE, _MOST_LENIENCY = 50, 6, 2.5
 _LEAST_SHRUNK, _SPREADS = 1.98, 3
 _NEVER_TINY_FROM, _ICON = 100, 64
 
-_Item = tuple[list[str], bytes | None, bytes | None]
-"""The files that should have some bytes, the hash of those, and their picture if unmeasured."""
+Item = TypeVar("Item")
+_Original = tuple[list[str], bytes | None]
+"""The files that should have some bytes, and the hash of those."""
 
 
 class Fault(NamedTuple):
@@ -117,36 +118,48 @@ def _measures(context: Context, contents: Ids) -> list[bytes | None]:
     if not len(due):
         return known
 
-    def items(run: Ids) -> list[_Item]:
+    def originals(run: Ids) -> list[_Original]:
         files = context.catalogue.files_showing(run)
         paths = ([path for _, path in files.get(content, ())] for content in run.tolist())
-        unmeasured = run[[one is None for one in store.get(run)]]
-        stored = zip(unmeasured.tolist(), context.derived.get(PICTURES, unmeasured), strict=True)
-        pictures = map(dict(stored).get, run.tolist())
-        return list(zip(paths, context.catalogue.hashes(run), pictures, strict=True))
+        return list(zip(paths, context.catalogue.hashes(run), strict=True))
 
-    def measured() -> Iterator[tuple[int, bytes]]:
-        with context.pools.executor() as pool:
-            batches = map(items, runs(due, _BATCH))
-            answers = run_batches(pool, _measure, batches, timeout_factor=_TIMEOUT_FACTOR)
-            for done, (content, answer) in enumerate(zip(due.tolist(), answers, strict=True), 1):
-                if isinstance(answer, bytes):
-                    yield content, answer
-                context.progress(QUALITY.stage, done, len(due))
-
-    made = measured()
-    while fresh := dict(islice(made, _COMMIT_EVERY)):
-        context.derived.keep(QUALITY, fresh)
+    _keep(context, due, _of_original, originals)
+    due = due[[stored is None for stored in store.get(due)]]
+    _keep(context, due, _of_picture, partial(context.derived.get, PICTURES))
     return store.get(contents)
 
 
-def _measure(item: _Item) -> bytes | None:
-    paths, digest, packed = item
+def _keep(
+    context: Context,
+    due: Ids,
+    work: Callable[[Item], bytes | None],
+    items_of: Callable[[Ids], list[Item]],
+) -> None:
+    with context.pools.executor() as pool:
+        for done, run in enumerate(runs(due, _COMMIT_EVERY)):
+            items, fresh = items_of(run), {}
+            batches = (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
+            answers = run_batches(pool, work, batches, timeout_factor=_TIMEOUT_FACTOR)
+            try:
+                for place, (content, answer) in enumerate(zip(run.tolist(), answers, strict=True)):
+                    if isinstance(answer, bytes):
+                        fresh[content] = answer
+                    context.progress(QUALITY.stage, done * _COMMIT_EVERY + place + 1, len(due))
+            finally:
+                context.derived.keep(QUALITY, fresh)
+
+
+def _of_original(original: _Original) -> bytes | None:
+    paths, digest = original
     for path in filter(is_on_disk, paths):
         with suppress(ImageError):
             if digest_of(data := read_file(path)) == digest:
                 picture = decode(data, path, longest=JUDGED_SIDE).picture
                 return _STORED.pack(True, _lacks_end(data), *measure(picture))
+    return None
+
+
+def _of_picture(packed: bytes | None) -> bytes | None:
     return packed and _STORED.pack(False, False, *measure(unpack(packed)))
 
 

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from imgsom.features import Floats
 from imgsom.library.datasets.views import Landmarks, View
 from imgsom.library.storage.database import Ids, runs
-from imgsom.threads import map_in_threads
 
 Doubles = NDArray[np.float64]
 
@@ -53,15 +52,11 @@ def doubts(views: list[View], classes: Ids, order: Ids, watch: Callable[[], None
 
     chosen = _stratified(classes, order)[: _LANDMARKS if count < _LARGE else _LANDMARKS_OF_LARGE]
     fitted = np.union1d(order[:_MOST_FITTED], chosen)
-
-    def ridge(view: View, stiffness: float, standardise: bool) -> _Ridge:
-        landmarks = Landmarks(view, chosen, standardise=standardise)
-        return _Ridge(landmarks, chosen, stiffness, partial(runs, fitted, step))
-
-    watch()
-    # Side by side, which keeps two cores busier than sharing out each one's products.
-    settings = (views[0], _STIFF, False), (views[-1], _SUPPLE, True)
-    models = list(map_in_threads(lambda one: ridge(*one), settings))
+    training = partial(blocks, fitted)
+    models = [
+        _Ridge(Landmarks(views[0], chosen), chosen, _STIFF, training),
+        _Ridge(Landmarks(views[-1], chosen, standardise=True), chosen, _SUPPLE, training),
+    ]
 
     def terms(rows: Ids) -> Doubles:
         """(rows, classes, terms)."""

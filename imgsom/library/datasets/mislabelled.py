@@ -10,6 +10,7 @@ from imgsom.library.datasets.findings import ClassOverlap, Finding
 from imgsom.library.datasets.label_noise import Doubts, doubts
 from imgsom.library.datasets.members import Member
 from imgsom.library.datasets.views import shuffled, views_of
+from imgsom.library.duplicates.links import Watch
 from imgsom.library.maps.photo_map import PhotoMap
 from imgsom.library.storage import labels
 from imgsom.library.storage.context import Context
@@ -30,7 +31,11 @@ class Checked(NamedTuple):
 
 
 def check_labels(
-    context: Context, extractor: Extractor, photo_map: PhotoMap, members: list[Member]
+    context: Context,
+    extractor: Extractor,
+    photo_map: PhotoMap,
+    members: list[Member],
+    watch: Watch = lambda: None,
 ) -> Checked:
     """`members` are on the map. Identical files with one label are one piece of evidence."""
     units = sorted({(one.content, one.label) for one in members if one.label})
@@ -48,7 +53,7 @@ def check_labels(
         views_of(context, extractor, photo_map, contents),
         classes,
         shuffled(context, contents),
-        lambda: context.progress("Checking labels", 0, None),
+        watch,
     )
     told = np.mean(found.own >= found.rival)
     notes.append(f"By {extractor.name}, {told:.0%} of the photos look most like their own class.")

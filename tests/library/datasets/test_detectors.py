@@ -1,6 +1,7 @@
 """The measures behind an audit and a split, against plain versions and planted answers."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from scipy.sparse import csr_array
 from sklearn.kernel_ridge import KernelRidge
 
 from fixtures.faults import FAULTS, SOUND, shrunk
-from imgsom.library.datasets import faults, label_noise, oddness
+from imgsom.library.datasets import audit, faults, label_noise, oddness
 from imgsom.library.datasets.quality import measure
 from imgsom.library.datasets.splitting import deal
 from imgsom.library.datasets.views import Landmarks
@@ -111,3 +112,16 @@ def test_every_label_is_divided_by_the_ratios(classes, shares):
         for side, share in enumerate(shares):
             error = abs(counts[str(label), side] - share * (singles + sum(series)))
             assert error < max(series, default=1) if share else error == 0
+
+
+def test_stopping_an_audit_stops_the_check_that_runs_beside_it():
+    def endless(watch):
+        while True:
+            watch()
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    for repeats in stop, list:
+        with pytest.raises(KeyboardInterrupt):
+            audit._side_by_side(SimpleNamespace(progress=stop), endless, repeats)
