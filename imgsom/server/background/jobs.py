@@ -225,16 +225,16 @@ class Jobs:
         return not self._waiting and time.monotonic() - self.used_at > _QUIET_SECONDS
 
     def _watch(self) -> None:
-        due = time.monotonic() + _REFRESH_SECONDS
+        due, has_refreshed = time.monotonic() + _REFRESH_SECONDS, False
         while not self._stopping.wait(_WATCH_SECONDS):
             started = time.monotonic()
             with suppress(Exception):  # the index itself reports what is wrong
                 if not self.busy:
-                    due = started + _REFRESH_SECONDS
+                    due, has_refreshed = started + _REFRESH_SECONDS, False
                     if self._has_promised_more and not self.arriving:  # and none came
                         self.submit_uploads()
-                elif started >= due or self._has_a_first_look():
-                    due = started + _REFRESH_SECONDS
+                elif started >= due or (not has_refreshed and self._has_a_first_look()):
+                    due, has_refreshed = started + _REFRESH_SECONDS, True
                     self._library.refresh()
                     due += (time.monotonic() - started) * _PAUSE_FACTOR
 

@@ -88,8 +88,10 @@ def test_a_file_that_never_stops_changing_is_not_read_and_leaves_the_library_idl
     monkeypatch.setattr(watching, "_STILL_SECONDS", 0.05)
     monkeypatch.setattr(watching, "_TICK_SECONDS", 0.02)
     client = serve(put(tmp_path / "photos" / "a.jpg", "red", 0).parent)
-    service, sizes, stamp = client.app.state.service, itertools.count(), watching._stamp
-    monkeypatch.setattr(watching, "_stamp", lambda p: next(sizes) if "webcam" in p else stamp(p))
+    service, sizes, stamp = client.app.state.service, itertools.count(), watching.size_and_mtime
+    monkeypatch.setattr(
+        watching, "size_and_mtime", lambda p: next(sizes) if "webcam" in p else stamp(p)
+    )
     watcher = watching.Watching(service.library, service.jobs)
     watcher.start()
     try:
