@@ -29,6 +29,7 @@ from imgsom.library.storage import flags
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import UnwritableError, distinct
 from imgsom.library.storage.kinds import Added
+from imgsom.threads import single_blas_thread
 
 _FEWEST_FOR_OUTLIERS = 12
 _LEAST_SOUND = 0.7
@@ -100,7 +101,8 @@ def _side_by_side(
         if is_over.is_set():
             raise CancelledError
 
-    with ThreadPoolExecutor(1) as thread:
+    # From start to end, or the last digits of a score would depend on who was quicker.
+    with single_blas_thread(), ThreadPoolExecutor(1) as thread:
         try:
             checking, found = thread.submit(labels, watch), repeats()
             while wait([checking], _SECONDS_BETWEEN_REPORTS).not_done:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from imgsom.features import Floats
 from imgsom.library.datasets.views import Landmarks, View
 from imgsom.library.storage.database import Ids, runs
+from imgsom.threads import map_in_threads
 
 Doubles = NDArray[np.float64]
 
@@ -52,11 +53,13 @@ def doubts(views: list[View], classes: Ids, order: Ids, watch: Callable[[], None
 
     chosen = _stratified(classes, order)[: _LANDMARKS if count < _LARGE else _LANDMARKS_OF_LARGE]
     fitted = np.union1d(order[:_MOST_FITTED], chosen)
-    training = partial(blocks, fitted)
-    models = [
-        _Ridge(Landmarks(views[0], chosen), chosen, _STIFF, training),
-        _Ridge(Landmarks(views[-1], chosen, standardise=True), chosen, _SUPPLE, training),
-    ]
+
+    def ridge(view: View, stiffness: float, standardise: bool) -> _Ridge:
+        landmarks = Landmarks(view, chosen, standardise=standardise)
+        return _Ridge(landmarks, chosen, stiffness, partial(blocks, fitted))
+
+    settings = (views[0], _STIFF, False), (views[-1], _SUPPLE, True)
+    models = list(map_in_threads(lambda one: ridge(*one), settings))
 
     def terms(rows: Ids) -> Doubles:
         """(rows, classes, terms)."""
@@ -64,6 +67,14 @@ def doubts(views: list[View], classes: Ids, order: Ids, watch: Callable[[], None
         return np.stack([*(model.left_out(rows) for model in models), prior], axis=2)
 
     found = Doubts(np.ones(count), classes.copy(), np.zeros(count), np.zeros(count))
+
+    def judge(weights: Doubles, rows: Ids) -> None:
+        watch()
+        chances = scipy.special.softmax(terms(rows) @ weights, axis=1)
+        given = np.arange(len(rows)), classes[rows]
+        found.own[rows], chances[given] = chances[given], -1
+        found.rivals[rows], found.rival[rows] = chances.argmax(axis=1), chances.max(axis=1)
+
     for judged in fitted, np.arange(count):
         # The second round learns from the labels as the first would correct them.
         places = np.tile(np.arange(count), 2), np.concatenate([classes, found.rivals])
@@ -72,11 +83,7 @@ def doubts(views: list[View], classes: Ids, order: Ids, watch: Callable[[], None
             model.fit(scipy.sparse.csr_array((shares, places), shape=(count, len(sizes))))
         sample = order[: min(2 * step, _MOST_FITTED)]
         weights = _calibrated(terms(sample), classes[sample])
-        for rows in blocks(judged):
-            chances = scipy.special.softmax(terms(rows) @ weights, axis=1)
-            given = np.arange(len(rows)), classes[rows]
-            found.own[rows], chances[given] = chances[given], -1
-            found.rivals[rows], found.rival[rows] = chances.argmax(axis=1), chances.max(axis=1)
+        list(map_in_threads(partial(judge, weights), runs(judged, step)))
         swapped = _WRONG / (len(sizes) - 1) * (1 - found.own)
         found.wrong[:] = swapped / (swapped + (1 - _WRONG) * found.own)
     return found

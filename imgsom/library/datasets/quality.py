@@ -105,7 +105,7 @@ def blur_terms(grey: NDArray[np.uint8]) -> NDArray[np.float64]:
 def _softened(plane: Plane, times: int = 1) -> Plane:
     """By (1, 2, 1) both ways. NumPy adds 16-bit rows several times quicker than OpenCV filters."""
     for _ in range(times):
-        wide = cv2.copyMakeBorder(plane, 1, 2, 1, 1, cv2.BORDER_REFLECT_101)
+        wide: Plane = cv2.copyMakeBorder(plane, 1, 2, 1, 1, cv2.BORDER_REFLECT_101)
         (height, width), sums = plane.shape, wide.ravel()
         for step in 1, 1, width + 2, width + 2:
             sums = sums[step:] + sums[:-step]

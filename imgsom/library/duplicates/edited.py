@@ -84,7 +84,8 @@ def _search(context: Context, searched: Ids, earlier: Groups) -> tuple[Groups, b
     if not is_new.all():
         changed = np.array([*contents[is_new], *contents[candidates.pairs].ravel(), *gone], int)
         known, touched = _known_around(context, contents, changed)
-        candidates = known._make(map(np.concatenate, zip(known, candidates, strict=True)))
+        both = zip(known, candidates, strict=True)
+        candidates = copies.Candidates._make(np.concatenate(two) for two in both)
         untouched = [group for group in earlier if touched.isdisjoint(group)]
     return untouched + _grouped(context, contents, candidates), not len(lost)
 

@@ -287,18 +287,12 @@ class Catalogue:
             ids,
         )
         said = cache(_said)  # most photos share theirs with many
-        return [
-            Photo(
-                row[2],
-                path,
-                *row[3:10],
-                row[10] == OFFLINE,
-                row[0].startswith(UPLOADS),
-                *row[11:15],
-                *said(row[15], row[16]),
-            )
-            for path, row in rows
-        ]
+        photos = []
+        for path, row in rows:
+            place = row[10] == OFFLINE, row[0].startswith(UPLOADS)
+            facts = *row[3:10], *place, *row[11:15], *said(row[15], row[16])
+            photos.append(Photo(row[2], path, *facts))
+        return photos
 
 
 def _said(tags: str | None, annotations: str) -> tuple[Any, ...]:
