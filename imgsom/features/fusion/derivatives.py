@@ -96,8 +96,8 @@ def blur(plane: np.ndarray, *, times: int = 1) -> np.ndarray:
     return cv2.GaussianBlur(plane, (2 * times + 1, 2 * times + 1), 0)
 
 
-def length(x: Floats, y: Floats) -> Floats:
+def length(x: np.ndarray, y: np.ndarray) -> Floats:
     # cv2.magnitude rounds differently with the arrays' alignment, so equal pictures would differ.
-    squares = x * x
+    squares: Floats = x * x
     squares += y * y
     return np.sqrt(squares, out=squares)
