@@ -59,6 +59,14 @@ def test_a_tiny_collection_answers_outside_queries(raw, count):
     assert (apart.argmin(axis=1) == LABELS[count > LABELS]).mean() > 0.95
 
 
+def test_one_wild_entry_does_not_decide_a_search(raw):
+    learned = fusion.learn(raw)
+    wild = raw.copy()
+    wild[np.arange(len(raw)), np.arange(len(raw))] += 30
+    nearest = distances(fusion.project(wild, learned), fusion.project(raw, learned)).argmin(axis=1)
+    assert (LABELS[nearest] == LABELS).all()
+
+
 def test_a_row_does_not_depend_on_the_other_rows(raw, monkeypatch):
     learned = fusion.learn(raw[::2])
     monkeypatch.setattr(transform, "_BLOCK_ROWS", 7)

@@ -8,7 +8,7 @@ from skimage.color import lab2rgb
 
 from imgsom.features.fusion import colour, covariance, texture
 from imgsom.features.fusion.derivatives import Stencil
-from imgsom.features.fusion.planes import centre_weights, planes_of
+from imgsom.features.fusion.planes import CELLS, centre_weights, planes_of
 from tests.features.pictures import PHOTOS, drawn, photo, views
 
 
@@ -50,9 +50,9 @@ def test_the_covariance_is_the_logarithm_of_numpys_covariance():
     ("across", "down", "channel"), [(1, 0, 0), (0, 1, 1), (1, 1, 2), (1, -1, 3)]
 )
 def test_a_ramp_has_one_edge_direction_and_its_slope(across, down, channel):
-    y, x = np.indices((192, 192)) - 96
+    y, x = np.indices((4 * CELLS, 4 * CELLS)) - 2 * CELLS
     ramp = np.clip(128 + across * x + down * y, 0, 255).astype(np.uint8)
-    middle = planes_of(np.dstack([ramp] * 3)).edges[:, :, 24, 24]
+    middle = planes_of(np.dstack([ramp] * 3)).edges[:, :, CELLS // 2, CELLS // 2]
     expected = np.zeros((3, 4))
     expected[:, channel] = np.hypot(across, down) * np.array([2, 4, 8])
     np.testing.assert_allclose(middle, expected, atol=0.01)

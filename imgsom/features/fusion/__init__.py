@@ -29,20 +29,20 @@ _BLOCKS = [
     _Block(texture.fine_shapes, texture.SHAPES_SIZE, 0.017, 0.12),
     _Block(texture.coarse_shapes, texture.SHAPES_SIZE, 0.03, 0.08),
     _Block(texture.patterns, texture.PATTERNS_SIZE, 0.027, 0.10),
-    _Block(texture.layout, texture.LAYOUT_SIZE, 0.052, 0.04),
+    _Block(texture.layout, texture.LAYOUT_SIZE, 0.052, 0.02),
 ]
 _SCALES = np.concatenate([np.full(b.size, (b.share / b.variance) ** 0.5) for b in _BLOCKS])
 _COLOUR = np.concatenate([np.full(b.size, b.is_colour) for b in _BLOCKS])
 _STRUCTURE = np.concatenate([np.full(b.size, b.is_structure) for b in _BLOCKS])
 # Shares of the variance among ordinary photos.
-_COLOUR_SHARE, _STRUCTURE_SHARE = 0.11, 0.58
+_COLOUR_SHARE, _STRUCTURE_SHARE = 0.11, 0.56
 
 
 class Fusion(Extractor):
     """Six blocks of local statistics, and a transform learned from the collection."""
 
     name = "fusion"
-    version = 3
+    version = 4
     summary = "Colour, texture and layout together, tuned to your photos; knows no objects"
 
     def extract(self, picture: Picture) -> Floats:

@@ -9,9 +9,10 @@ import numpy as np
 from imgsom.features.base import Floats, Picture
 from imgsom.features.fusion.derivatives import Curvature, Stencil, blur, halve, length
 from imgsom.features.resizing import resized
+from imgsom.images.picture import resize
 
 #: Blocks pool over a grid of about CELLS x CELLS cells; the finest level has 4 x 4 pixels a cell.
-CELLS = 48
+CELLS = 44
 _MOST_ELONGATED = 2.0
 _TINY = 1e-6
 
@@ -52,7 +53,7 @@ class Planes(NamedTuple):
 
 def planes_of(picture: Picture) -> Planes:
     rows, columns = shape = _grid_shape(picture)
-    grey = resized(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), (4 * rows, 4 * columns))
+    grey = _grey(picture, (4 * rows, 4 * columns))
     fine = grey.astype(np.float32)
     middle = halve(fine)
     coarse = halve(middle)
@@ -113,6 +114,13 @@ def _grid_shape(picture: Picture) -> Shape:
     aspect = picture.shape[1] / picture.shape[0]
     stretch = min(max(aspect, 1 / _MOST_ELONGATED), _MOST_ELONGATED) ** 0.5
     return round(CELLS / stretch), round(CELLS * stretch)
+
+
+def _grey(picture: Picture, shape: Shape) -> np.ndarray:
+    """Averaged where it shrinks: plain sampling would make fine texture depend on where it lies."""
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    shrinks = grey.shape[0] > shape[0] and grey.shape[1] > shape[1]
+    return resize(grey, shape[::-1]) if shrinks else resized(grey, shape)
 
 
 def _pool_edges(stencil: Stencil, out: Floats) -> None:

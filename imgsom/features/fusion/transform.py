@@ -1,6 +1,7 @@
 """What fusion learns from a collection, without labels, and how it applies that to a descriptor.
 
-1. Centre on the collection's mean and keep its principal subspace.
+1. Centre on the collection's mean, limit each entry so that no single oddity decides a distance,
+   and keep the principal subspace.
 2. Nearest neighbours mostly show the same thing, so the directions in which they differ (light,
    viewpoint, background) matter least: shrink those.
 3. Scale to length 1, and pull each vector towards similar *anchors*, a frozen sample of the
@@ -25,6 +26,11 @@ _MOST_ROWS = 6000
 _MOST_EARLY_ROWS = 2000
 _MOST_ANCHORS = 1536
 _BLOCK_ROWS = 384
+
+# An entry's limit, in its standard deviations.
+_LIMIT = 3
+# This share of the usual variance is added, since an entry may hardly vary until the next photo.
+_USUAL_SHARE = 0.1
 
 _NEIGHBOURS = 4
 _ONE_SIDED_WEIGHT = 0.4
@@ -55,6 +61,10 @@ def learn(raw: Floats) -> dict[str, np.ndarray]:
     slack = np.array(_NOISE + _SCALE_FROM / count, dtype=np.float32)
 
     centred = raw - mean
+    variances = np.einsum("ij,ij->j", centred, centred) / count
+    limits = _LIMIT * np.sqrt(variances + (slack + _USUAL_SHARE) / raw.shape[1])
+    centred = _limited(centred, limits)
+
     axes = _principal_axes(centred)
     reduced = np.concatenate([*_by_blocks(lambda rows: centred[rows] @ axes, count)])
     directions = unit_length(reduced)
@@ -64,6 +74,7 @@ def learn(raw: Floats) -> dict[str, np.ndarray]:
     anchors = _soft_unit_length(reduced[:_MOST_ANCHORS] @ shrink, slack)
     learned = {
         "mean": mean,
+        "limits": limits,
         "axes": axes @ shrink,
         "slack": slack,
         "anchors": unit_length(anchors),
@@ -81,9 +92,17 @@ def project(raw: Floats, learned: Learned) -> Floats:
     result = np.empty((len(raw), DIMENSIONS), dtype=np.float32)
     for start in range(0, len(raw), _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)
-        reduced = (raw[block] - learned["mean"]) @ learned["axes"]
+        reduced = _limited(raw[block] - learned["mean"], learned["limits"]) @ learned["axes"]
         result[block] = _pulled(_soft_unit_length(reduced, learned["slack"]), learned)
     return result
+
+
+def _limited(centred: Floats, limits: Floats) -> Floats:
+    """Each entry bent so that it stays within its limit, in place. Small ones hardly change."""
+    centred /= limits
+    np.tanh(centred, out=centred)
+    centred *= limits
+    return centred
 
 
 def _principal_axes(centred: Floats) -> Floats:
