@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgsom.errors import ImageError
-from imgsom.images import decode, read_file, unpack
+from imgsom.images import Picture, decode, read_file, unpack
 from imgsom.images.readers.jpeg_markers import START, end_of_scans, read_header
 from imgsom.library.datasets.quality import JUDGED_SIDE, Quality, measure
 from imgsom.library.storage.context import Context
@@ -18,6 +18,7 @@ from imgsom.library.storage.database import Ids, id_list, runs
 from imgsom.library.storage.kinds import PICTURES, QUALITY
 from imgsom.library.storage.originals import digest_of, is_on_disk
 from imgsom.library.workers.pool import run_batches
+from imgsom.library.workers.process import Stages
 
 _STORED = struct.Struct("<??4f")
 """Whether the original was read, whether it lacks its end, and the `Quality`."""
@@ -123,7 +124,7 @@ def _measures(context: Context, contents: Ids) -> list[bytes | None]:
         paths = ([path for _, path in files.get(content, ())] for content in run.tolist())
         return list(zip(paths, context.catalogue.hashes(run), strict=True))
 
-    _keep(context, due, _of_original, originals)
+    _keep(context, due, Stages(_read, _of_original), originals)
     due = due[[stored is None for stored in store.get(due)]]
     _keep(context, due, _of_picture, partial(context.derived.get, PICTURES))
     return store.get(contents)
@@ -149,14 +150,18 @@ def _keep(
                 context.derived.keep(QUALITY, fresh)
 
 
-def _of_original(original: _Original) -> bytes | None:
+def _read(original: _Original) -> tuple[Picture, bool] | None:
+    """Its picture, and whether it lacks its end."""
     paths, digest = original
     for path in filter(is_on_disk, paths):
         with suppress(ImageError):
             if digest_of(data := read_file(path)) == digest:
-                picture = decode(data, path, longest=JUDGED_SIDE).picture
-                return _STORED.pack(True, _lacks_end(data), *measure(picture))
+                return decode(data, path, longest=JUDGED_SIDE).picture, _lacks_end(data)
     return None
+
+
+def _of_original(read: tuple[Picture, bool] | None) -> bytes | None:
+    return read and _STORED.pack(True, read[1], *measure(read[0]))
 
 
 def _of_picture(packed: bytes | None) -> bytes | None:

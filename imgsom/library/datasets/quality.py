@@ -121,16 +121,19 @@ def _edge_strengths(plane: Plane, tile: int) -> Plane:
     # All rows as one. What wraps around their ends falls in no tile.
     first, size = stride + 1, height * tile * stride - 2
     twice, bends = 2 * flat[first : first + size], np.zeros(size + 2, np.int16)
-    columns = np.empty((4, height, stride), np.float32)
-    for step, sums in zip((1, stride, stride + 1, stride - 1), columns, strict=True):
+    tiles = np.empty((4, height, width), np.float32)
+    for step, means in zip((1, stride, stride + 1, stride - 1), tiles, strict=True):
         np.add(flat[first - step :][:size], flat[first + step :][:size], out=bends[:size])
         bends[:size] -= twice
-        rows = bends.astype(np.float32).reshape(height, tile, stride)
-        np.einsum("hts,hts->hs", rows, rows, out=sums)
-    tiles = reduce(np.add, (columns[..., at : width * tile : tile] for at in range(tile)))
-    count = max(_FEWEST_TILES, int(_SHARPEST_SHARE * height * width))
-    strongest = np.partition(tiles.reshape(4, -1), -count)[:, -count:]
-    return np.asarray(strongest.sum(axis=1) / (count * (tile * _STEPS) ** 2))
+        squares: Plane = bends.astype(np.float32)
+        squares *= squares
+        squares = squares.reshape(-1, stride)[:, : width * tile]
+        while len(squares) > height:  # OpenCV halves far quicker than it quarters
+            squares = cv2.resize(squares, None, None, 0.5, 0.5, cv2.INTER_AREA)
+        means[:] = squares
+    count, each = max(_FEWEST_TILES, int(_SHARPEST_SHARE * height * width)), tiles.reshape(4, -1)
+    each.view(np.int32).partition(-count)  # quicker, and in the same order
+    return np.asarray(each[:, -count:].sum(axis=1) / (count * _STEPS**2))
 
 
 def glare_terms(picture: Picture) -> NDArray[np.float64]:

@@ -20,8 +20,9 @@ class Stages:
         self.functions = functions
 
     def __call__(self, item: object) -> Any:
-        [result] = _applied(self, [item])
-        return result
+        for function in self.functions:
+            item = function(item)
+        return item
 
 
 def serve() -> None:
