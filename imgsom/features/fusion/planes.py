@@ -118,7 +118,7 @@ def _grid_shape(picture: Picture) -> Shape:
 
 def _grey(picture: Picture, shape: Shape) -> np.ndarray:
     """Averaged where it shrinks: plain sampling would make fine texture depend on where it lies."""
-    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    grey: np.ndarray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     shrinks = grey.shape[0] > shape[0] and grey.shape[1] > shape[1]
     return resize(grey, shape[::-1]) if shrinks else resized(grey, shape)
 

@@ -2,8 +2,8 @@ import os
 import shutil
 from types import SimpleNamespace
 
-import anyio
 import pytest
+from anyio.from_thread import start_blocking_portal
 
 from fixtures.photos import fill
 from fixtures.serving import settle
@@ -177,7 +177,8 @@ def test_a_search_that_nobody_came_back_for_does_not_answer_for_a_changed_librar
         suggestions._lists[None] = library.revision(), []
         shutil.copy(first, first.with_name("twin.jpg"))
         library.index()
-        assert [one.kind for one in anyio.run(suggestions.duplicates, None)] == ["identical"]
+        with start_blocking_portal() as portal:  # Playwright may have a loop in this thread
+            assert [one.kind for one in portal.call(suggestions.duplicates, None)] == ["identical"]
 
 
 def test_only_the_series_that_are_shown_are_judged(serve, tmp_path):
