@@ -1,7 +1,7 @@
 """The one path from a file's bytes to a picture."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 import numpy as np
@@ -14,6 +14,7 @@ from imgsom.images.colour import to_srgb
 from imgsom.images.facts import Facts
 from imgsom.images.formats import identify
 from imgsom.images.limits import Budget, NeedsMemoryError, UnavailableError, read_file
+from imgsom.images.metadata import Metadata
 from imgsom.images.picture import LONGEST_SIDE, Picture, fitted_size, pack, turn_upright
 from imgsom.images.readers import raw
 from imgsom.images.readers.source import Source
@@ -112,16 +113,17 @@ def _read(data: bytes, format_name: str | None, suffix: str, budget: Budget) -> 
 
 def _facts(source: Source, format_name: str) -> Facts:
     metadata = source.metadata
-    taken, subsecond = metadata.taken()
     width, height = source.upright_size
-    return Facts(
-        width=width,
-        height=height,
-        format=format_name,
+    bare = Facts(
+        width, height, format_name, frames=max(1, source.frames), truncated=source.truncated
+    )
+    if metadata == Metadata():  # as in most data sets, whose photos take so little else
+        return bare
+    taken, subsecond = metadata.taken()
+    return replace(
+        bare,
         taken=taken,
         subsecond=subsecond,
-        frames=max(1, source.frames),
-        truncated=source.truncated,
         camera=metadata.camera(),
         exposure_time=metadata.exposure_time(),
         f_number=metadata.f_number(),
