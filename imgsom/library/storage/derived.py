@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
@@ -134,10 +135,15 @@ class Derived:
     ) -> None:
         """Store what was made of new contents, before the catalogue commits them and `token`."""
         self.store(_HASHES).put({0: token, **hashes}.items())
-        for kind, items in made.items():
-            self.keep(kind, items, or_hold=False)
+
+        def keep(kind: Kind) -> None:
+            self.keep(kind, made[kind], or_hold=False)
             if 1 in hashes:  # a new library, so nothing older can be lacking
                 self.store(kind).mark(is_complete=True)
+
+        # Each store is a file of its own, so their writes and their waits for the disk can overlap.
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(keep, made))
 
     def keep(self, kind: Kind, items: Mapping[int, bytes], *, or_hold: bool = True) -> None:
         self._delete_other_versions(kind)
