@@ -5,13 +5,15 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import GifImagePlugin, Image, ImageFile, PngImagePlugin, TiffImagePlugin
+from PIL import ExifTags, GifImagePlugin, Image, ImageFile, PngImagePlugin, TiffImagePlugin
 
 import imgsom
 from fixtures.photos import draw, fill
 from imgsom.images import decode
 from tests.images.files import FORMATS, HAS_JXL, saved, tagged, xmp_of
 
+TURNED = Image.Exif()
+TURNED[ExifTags.Base.Orientation] = 6
 HOST = """
 import copy, pathlib, sys, warnings
 import cv2, numba, pillow_heif, scipy.special, scipy.sparse
@@ -59,6 +61,7 @@ def test_the_hosts_settings_change_no_picture(monkeypatch):
     wide = draw(1, (2100, 40)).convert("RGBA")
     files = [saved(draw(1), format) for format in FORMATS + ["JXL"] * HAS_JXL]
     files += [saved(wide), saved(wide, "TIFF", compression="tiff_lzw"), tagged("RAW")]
+    files += [saved(wide, "TIFF", compression="tiff_lzw", exif=TURNED)]
     files += [saved(draw(1), "GIF", disposal=2), tagged("PNG", xmp=xmp_of('dc:title="Bay"'))]
     expected = [decode(data) for data in files]
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
@@ -91,3 +94,9 @@ def test_a_host_that_loads_truncated_images_hides_no_cut(format, monkeypatch):
 def test_a_scan_over_pillows_own_pixel_limit_is_read(format, compression):
     data = saved(Image.new("1", (14_000, 13_000), 1), format, compression=compression)
     assert decode(data).picture.min() == 255
+
+
+def test_an_avif_from_a_camera_of_50_megapixels_is_read():
+    picture = decode(saved(Image.new("L", (8192, 6144), 200), "AVIF", speed=10)).picture
+    assert picture.shape == (192, 256, 3)
+    assert np.abs(picture - 200.0).max() <= 2

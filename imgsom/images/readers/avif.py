@@ -12,11 +12,14 @@ from imgsom.images.limits import Budget
 from imgsom.images.metadata import Metadata
 from imgsom.images.readers.items import Items
 from imgsom.images.readers.source import Source
+from imgsom.images.readers.unlimited import unlimited
+
+_File = unlimited(AvifImageFile)
 
 
 def read(data: bytes, budget: Budget) -> Source:
     items = Items(data)
-    file = AvifImageFile(io.BytesIO(items.without_metadata()))
+    file = _File(io.BytesIO(items.without_metadata()))
     budget.admit(file.size, 12, len(data))
     file.load()
     image: Image.Image = file

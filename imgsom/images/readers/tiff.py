@@ -16,10 +16,12 @@ from imgsom.images.exif import PIECES, Directory, first_directory
 from imgsom.images.limits import Budget
 from imgsom.images.metadata import Metadata
 from imgsom.images.readers.source import Source, load_whole
+from imgsom.images.readers.unlimited import unlimited
 
 Entries = dict[int, tuple[int, int, bytes]]
 """Each tag's type, count and values."""
 
+_File = unlimited(TiffImageFile)
 # Sizes and samples, strips and tiles, compression and its tables, the palette, and YCbCr.
 _PICTURE_TAGS = frozenset(
     [256, 257, 258, 259, 262, 266, 273, 277, 278, 279, 284, 292, 293, 317, 318, 320]
@@ -63,11 +65,9 @@ def read(data: bytes, budget: Budget) -> Source:
 def _load(page: Directory, entries: Entries, size: tuple[int, int], budget: Budget) -> Image.Image:
     """Upright, as Pillow turns a TIFF while loading it."""
     budget.admit(size, 4, len(page.data))
-    image = TiffImageFile(io.BytesIO(_with_directory(page, entries)))
+    image = _File(io.BytesIO(_with_directory(page, entries)))
     if sorted(image.size) != sorted(size):
         raise SyntaxError("an unclear size")
-    # Pillow checks its own pixel limit only when it has to make room itself.
-    image.im = Image.new(image.mode, size).im
     load_whole(image)
     return image
 
