@@ -1,7 +1,7 @@
 """Cold indexing beside imagehash and bare decoding: `python -m benchmarks.indexing [SET...]`.
 
-Each is a whole process with 2 workers, and the files are in the page cache. Times are the
-better of two runs.
+Each is a whole process with 2 workers, and the files are in the page cache. They take turns, since
+a machine's speed drifts, and times are the best of three.
 """
 
 import subprocess
@@ -12,10 +12,10 @@ from functools import partial
 import imgsom
 from benchmarks import photosets, raw_files
 from benchmarks.crops import CACHE, shared_data
-from benchmarks.timing import best, header, row, seconds
+from benchmarks.timing import header, row, seconds
 
 WORKERS = "2"
-RUNS = 2
+RUNS = 3
 SETS = {
     "camera": (lambda: photosets.camera_photos(600), "decode_at_an_eighth phash_reduced phash"),
     "small": (lambda: photosets.data_set(8677), "phash"),
@@ -31,18 +31,22 @@ def run(module, *arguments):
     subprocess.run([sys.executable, "-m", module, *arguments], check=True, capture_output=True)
 
 
+def one_round(folder, library, peers):
+    commands = [("imgsom", "index", folder, "--workers", WORKERS, "--library", library)]
+    commands += [("benchmarks.indexing_peers", peer, folder, WORKERS) for peer in peers.split()]
+    return [seconds(partial(run, *command)) for command in commands]
+
+
 def compare(name):
     make, peers = SETS[name]
     folder = make()
     count = sum(bool(path.read_bytes()) for path in folder.rglob("*") if path.is_file())
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        libraries = [f"{scratch}/{number}" for number in range(RUNS)]
-        index = partial(run, "imgsom", "index", folder, "--workers", WORKERS, "--library")
-        ours = min(seconds(partial(index, library)) for library in libraries)
-        with imgsom.Library(libraries[0]) as library:
+        rounds = [one_round(folder, f"{scratch}/{number}", peers) for number in range(RUNS)]
+        with imgsom.Library(f"{scratch}/0") as library:
             assert len(library) == count
-    for peer in peers.split():
-        theirs = best(partial(run, "benchmarks.indexing_peers", peer, folder, WORKERS), RUNS)
+    ours, *others = map(min, zip(*rounds, strict=True))
+    for peer, theirs in zip(peers.split(), others, strict=True):
         row(name, f"{count:,}", f"{ours:.2f} s", peer, f"{theirs:.2f} s", f"{ours / theirs:.2f}x")
 
 

@@ -12,6 +12,8 @@ Picture = NDArray[np.uint8]
 
 LONGEST_SIDE = 256
 _JPEG_QUALITY = 87
+# Below this reduction, the blur before sampling would give each neighbour under 2%.
+_BLURRED_FROM = 1.2
 _READ_FLAGS = {
     1: cv2.IMREAD_COLOR_RGB,
     2: cv2.IMREAD_COLOR_RGB | cv2.IMREAD_REDUCED_GRAYSCALE_2,
@@ -34,8 +36,9 @@ def resize(pixels: Picture, size: tuple[int, int]) -> Picture:
     if not (1 < across < 2 and 1 < down < 2):
         return cast(Picture, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
     # In a third of the time: linear sampling, after the blur that area averaging has beyond it.
-    blurred = cv2.GaussianBlur(pixels, (3, 3), _sigma(across), sigmaY=_sigma(down))
-    return cast(Picture, cv2.resize(blurred, size, interpolation=cv2.INTER_LINEAR))
+    if max(across, down) > _BLURRED_FROM:
+        pixels = cast(Picture, cv2.GaussianBlur(pixels, (3, 3), _sigma(across), None, _sigma(down)))
+    return cast(Picture, cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR))
 
 
 def _sigma(reduction: float) -> float:
@@ -67,7 +70,7 @@ def turn_upright(picture: Picture, orientation: int) -> Picture:
         picture = picture[:, ::-1]
     if orientation in (3, 4, 7, 8):
         picture = picture[::-1]
-    return np.require(picture, requirements=["C", "W"])
+    return picture if picture.flags.carray else picture.copy()
 
 
 def pack(picture: Picture) -> bytes:

@@ -59,6 +59,8 @@ def read(data: bytes, budget: Budget) -> Source:
 def _read(data: bytes, budget: Budget) -> Source:
     header = read_header(data)
     image, truncated = _load(data, header, budget)
+    if not any(marker in (APP1, APP2, APP13) for marker, _, _ in header.segments):
+        return Source(image, header.size, truncated=truncated)  # as in most data sets
     metadata = read_metadata(header)
     parts = sorted(header.blocks(APP2, b"ICC_PROFILE\0"))  # each starts with its number and a count
     profile = b"".join(part[2:] for part in parts)
@@ -88,8 +90,9 @@ def _load(data: bytes, header: Header, budget: Budget) -> tuple[Image.Image, boo
     with suppress(ValueError):
         image = _decode(data, header, scale, budget)
         # libjpeg fills in with middle grey where an end marker comes too soon.
-        corner = np.array(image.getpixel((image.width - 1, image.height - 1)))
-        if header.is_arithmetic or np.abs(corner - _MIDDLE_GREY).max() > 1:
+        corner = image.getpixel((-1, -1))
+        levels = corner if isinstance(corner, tuple) else [corner or 0]
+        if header.is_arithmetic or any(abs(level - _MIDDLE_GREY) > 1 for level in levels):
             return image, False
 
     # As viewers do, show what is there, and let whatever follows it be.

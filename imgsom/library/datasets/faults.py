@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from imgsom.errors import ImageError
 from imgsom.images import Picture, decode, read_file, unpack
-from imgsom.images.readers.jpeg_markers import START, end_of_scans, read_header
+from imgsom.images.readers.jpeg_markers import END, START, end_of_scans, read_header
 from imgsom.library.datasets.quality import JUDGED_SIDE, Quality, measure
 from imgsom.library.storage.context import Context
 from imgsom.library.storage.database import Ids, id_list, runs
@@ -169,8 +169,9 @@ def _of_picture(packed: bytes | None) -> bytes | None:
 
 
 def _lacks_end(data: bytes) -> bool:
-    with suppress(SyntaxError):
-        return data.startswith(START) and end_of_scans(data, read_header(data))[0] >= len(data)
+    if data.startswith(START) and not data.endswith(END):
+        with suppress(SyntaxError):
+            return end_of_scans(data, read_header(data))[0] >= len(data)
     return False
 
 

@@ -24,7 +24,7 @@ _WRONG = 0.05
 """The share of labels that is taken to be wrong before any is looked at."""
 _STIFF, _SUPPLE = 1.5, 0.3
 _JITTER = 1e-3
-_LANDMARKS, _LANDMARKS_OF_LARGE, _LARGE = 2048, 1024, 20_000
+_LANDMARKS, _FEW_LANDMARKS, _LARGE = 2048, 1024, 20_000
 _ROWS_AT_ONCE, _COLUMNS_AT_ONCE, _NUMBERS_AT_ONCE = 2048, 256, 2**22
 _MOST_FITTED = 50_000
 
@@ -51,14 +51,18 @@ def doubts(views: list[View], classes: Ids, order: Ids, watch: Callable[[], None
             watch()
             yield run
 
-    chosen = _stratified(classes, order)[: _LANDMARKS if count < _LARGE else _LANDMARKS_OF_LARGE]
+    chosen = _stratified(classes, order)[: _LANDMARKS if count < _LARGE else _FEW_LANDMARKS]
     fitted = np.union1d(order[:_MOST_FITTED], chosen)
 
-    def ridge(view: View, stiffness: float, standardise: bool) -> _Ridge:
-        landmarks = Landmarks(view, chosen, standardise=standardise)
-        return _Ridge(landmarks, chosen, stiffness, partial(blocks, fitted))
+    def ridge(view: View, rows: Ids, stiffness: float, standardise: bool) -> _Ridge:
+        landmarks = Landmarks(view, rows, standardise=standardise)
+        return _Ridge(landmarks, rows, stiffness, partial(blocks, fitted))
 
-    settings = (views[0], _STIFF, False), (views[-1], _SUPPLE, True)
+    # More landmarks add nothing to the stiff model, and their cost grows with their square.
+    settings = (
+        (views[0], chosen[:_FEW_LANDMARKS], _STIFF, False),
+        (views[-1], chosen, _SUPPLE, True),
+    )
     models = list(map_in_threads(lambda one: ridge(*one), settings))
 
     def terms(rows: Ids) -> Doubles:

@@ -1,5 +1,6 @@
 """What a worker process runs. It ends when its parent closes the pipe or dies."""
 
+import gc
 import os
 import pickle
 import signal
@@ -27,6 +28,7 @@ class Stages:
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C stops
+    gc.set_threshold(50_000)  # or it keeps sweeping the modules, to free nothing
     # Replies get a descriptor of their own, out of reach of a plug-in that prints.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
