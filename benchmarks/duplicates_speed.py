@@ -1,9 +1,10 @@
 """The time to find duplicates beside the time to index, both from cold with 2 workers.
 
-    IMGSOM_TEST_DATA=... python -m benchmarks.duplicates_speed [diptychs | time-lapse [COUNT...]]
+    IMGSOM_TEST_DATA=... python -m benchmarks.duplicates_speed [SET [COUNT...]]
 
-A tenth of the diptychs are copies, at any size. Every frame of the time lapse looks like the
-others, and none has a date. "Later" is a run after 1% more photos were added.
+A tenth of the photos and of the diptychs are copies, at any size, and many diptychs share a half.
+Every frame of the time lapse looks like the others, and none has a date. "Later" is a run after 1%
+more photos were added.
 """
 
 import sys
@@ -14,6 +15,7 @@ from benchmarks import photosets
 from benchmarks.timing import Stopwatch, duration, header, row
 
 SETS = {
+    "photos": (photosets.photos_with_copies, (350, 3_500)),
     "diptychs": (photosets.diptychs, (5_000, 50_000)),
     "time-lapse": (photosets.time_lapse, (500, 5_000)),
 }

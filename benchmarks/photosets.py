@@ -4,9 +4,11 @@ import functools
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from benchmarks.crops import CACHE, shared_data
 from fixtures.faults import shrunk
+from fixtures.light_edits import EDITS
 
 SETS = ("wang", "flowers17", "holidays")
 
@@ -74,6 +76,21 @@ def write_diptych(number, path):
 def diptychs(count):
     """Unlike `small_photos`, whose crops overlap ever more, these have a fixed share of copies."""
     return cached("diptychs", count, write_diptych)
+
+
+def write_photo_or_copy(number, path):
+    """Each shared photo in turn. Every tenth file is a lightly edited copy of the one before."""
+    picture = Image.fromarray(small_sources()[number - (number + 1) // 10][..., ::-1])
+    if number % 10 == 9:
+        picture = [*EDITS.values()][number // 10 % len(EDITS)](
+            picture, np.random.default_rng(number)
+        )
+    picture.save(path, quality=70 if number % 10 == 9 else 90)
+
+
+def photos_with_copies(count):
+    """Up to 3,500."""
+    return cached("with-copies", count, write_photo_or_copy)
 
 
 def write_data_set_photo(number, path):

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
@@ -20,17 +19,19 @@ from PIL.JpegImagePlugin import JpegImageFile
 from imgsom.images import decode
 
 Floats = NDArray[Any]
+Levels = NDArray[np.uint8]
 
 _WINDOW = 384
 """Only a central square of this side is compared."""
 _LONGEST = 1 << 16
 _COSINES = cv2.dct(np.eye(8), flags=cv2.DCT_ROWS).T.astype(np.float32)
 _FREQUENCY = np.add.outer(np.arange(8), np.arange(8))
-_TO_RGB = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]], np.float32)
+_CHROMA_TO_RGB = np.array([[0, 1.402], [-0.344136, -0.714136], [1.772, 0]])
+_TO_RGB = np.c_[np.ones(3), _CHROMA_TO_RGB, -128 * _CHROMA_TO_RGB.sum(axis=1)]
 _MAX_RESIZED_FREQUENCY = 3  # above it, much depends on how the picture was resampled
 _SMALLEST_SIDE = 16
 _METHODS = Image.Resampling.LANCZOS, Image.Resampling.BICUBIC, Image.Resampling.BILINEAR
-_FILTER_SIDE = 7
+_FILTER_SIDE, _FILTER_SAMPLES = 7, 6000
 _MIN_SAMPLES = 40
 _MIN_STEP = 2
 
@@ -84,7 +85,7 @@ def find_source(first: Original, second: Original) -> int | None:
     pair = first, second
     if min(*first.image.size, *second.image.size) < _SMALLEST_SIDE:
         return None
-    others = _turned_like(second.image, first.image), _turned_like(first.image, second.image)
+    others = _facing(first.image, second.image)
     if first.image.size != others[0].size:
         small = int(others[0].width < first.image.width)
         sides = (small, 1 - small)
@@ -106,32 +107,48 @@ def find_source(first: Original, second: Original) -> int | None:
     return _sharper_in_colour(first.image, others[0]) if one else None
 
 
-def _turned_like(image: Image.Image, model: Image.Image) -> Image.Image:
-    small, wanted = (
-        one.getchannel(0).resize((48, 48), Image.Resampling.BOX) for one in (image, model)
-    )
+def _facing(first: Image.Image, second: Image.Image) -> tuple[Image.Image, Image.Image]:
+    """The second turned as the first is, and the first as the second."""
+    small = [one.getchannel(0).resize((48, 48), Image.Resampling.BOX) for one in (first, second)]
 
-    def likeness(turn: Image.Transpose | None) -> float:
-        turned = np.array(small if turn is None else small.transpose(turn))
-        return float(cv2.matchTemplate(turned, np.array(wanted), cv2.TM_CCOEFF_NORMED)[0, 0])
+    def turned(image: Image.Image, its: Image.Image, model: Image.Image) -> Image.Image:
+        wanted = np.asarray(model, np.float32).ravel()
+        views = np.array([its, *map(its.transpose, Image.Transpose)]).reshape(8, -1)
+        best = int((views @ (wanted - wanted.mean())).argmax())
+        return image.transpose(list(Image.Transpose)[best - 1]) if best else image
 
-    best = max([None, *Image.Transpose], key=likeness)
-    return image if best is None else image.transpose(best)
+    return turned(second, *small[::-1]), turned(first, *small)
 
 
 def _window(
     image: Image.Image, size: tuple[int, int], method: Image.Resampling = _METHODS[0]
-) -> Floats:
-    """The middle of `image` at that size, in whole blocks, with 0 for middle grey."""
+) -> Levels:
+    """The middle of `image` at that size, in whole blocks."""
     sides = np.minimum(size, _WINDOW) // 8 * 8
     corner = (size - sides) // 16 * 8
     box = np.array([corner, corner + sides]) * image.size / size
-    part = image.resize(sides.tolist(), method, tuple(box.ravel().tolist()))
-    return np.asarray(part, np.float32) - 128
+    return np.asarray(image.resize(sides.tolist(), method, tuple(box.ravel().tolist())))
 
 
-def _blocks(plane: Floats) -> Floats:
-    return plane.reshape(len(plane) // 8, 8, -1, 8).swapaxes(1, 2).reshape(-1, 8, 8)
+def _luma(window: Levels) -> Floats:
+    """With 0 for middle grey."""
+    return np.asarray(cv2.extractChannel(window, 0) - np.float32(128))
+
+
+def _coefficients(plane: Floats) -> Floats:
+    """Each block's, in the place of its pixels."""
+    across = (plane.reshape(-1, 8) @ _COSINES.T).reshape(-1, 8, plane.shape[1])
+    return np.reshape(_COSINES @ across, plane.shape)
+
+
+def _in_each_block(table: Floats, plane: Floats) -> Floats:
+    return np.tile(table, (plane.shape[0] // 8, plane.shape[1] // 8))
+
+
+def _unclipped(window: Levels) -> Levels:
+    """A mask."""
+    least, most = (np.full(3, 128.0 + sign * _CLIPPED) for sign in (-1, 1))
+    return np.asarray(cv2.inRange(cv2.transform(window, _TO_RGB), least, most))
 
 
 def _fit(jpeg: Original, other: Image.Image) -> _Fit:
@@ -139,46 +156,56 @@ def _fit(jpeg: Original, other: Image.Image) -> _Fit:
     if jpeg.steps is None:
         return _Fit()
     windows = [_window(one, jpeg.image.size) for one in (jpeg.image, other)]
-    is_clipped = np.abs(np.stack(windows) @ _TO_RGB).max(axis=(0, 3)) > _CLIPPED
-    own, theirs = (window[..., 0] for window in windows)
-    theirs = _imitating(theirs, own, ~is_clipped)
-    own, theirs = (_COSINES @ _blocks(plane) @ _COSINES.T / jpeg.steps for plane in (own, theirs))
-    # Near 0, coefficients are too unevenly spread for rounding errors to be even.
-    is_live = (np.abs(own) > 1.5) & (_FREQUENCY > 0) & (jpeg.steps >= _MIN_STEP)
+    usable = _unclipped(windows[0]) & _unclipped(windows[1])
+    own, theirs = map(_luma, windows)
+    theirs, steps = _imitating(theirs, own, usable), _in_each_block(jpeg.steps, own)
+    own, theirs = (_coefficients(plane) / steps for plane in (own, theirs))
+    tells = (_FREQUENCY > 0) & (jpeg.steps >= _MIN_STEP)
     if other.width > jpeg.image.width:
-        is_live &= _FREQUENCY <= _MAX_RESIZED_FREQUENCY
-    is_sound = is_live & ~_blocks(is_clipped).any(axis=(1, 2), keepdims=True)
-    errors = np.abs(own.round() - theirs)[is_sound if is_sound.sum() > _MIN_SAMPLES else is_live]
-    if len(errors) < _MIN_SAMPLES:
+        tells &= _FREQUENCY <= _MAX_RESIZED_FREQUENCY
+    # Near 0, coefficients are too unevenly spread for rounding errors to be even.
+    live = np.flatnonzero((np.abs(own) > 1.5) & _in_each_block(tells, own))
+    is_whole = cv2.erode(usable, np.ones((8, 8), np.uint8), anchor=(0, 0))[::8, ::8] > 0
+    rows, columns = np.divmod(live, own.shape[1])
+    sound = live[is_whole[rows // 8, columns // 8]]
+    chosen = sound if len(sound) > _MIN_SAMPLES else live
+    if len(chosen) < _MIN_SAMPLES:
         return _Fit()
+    errors = np.abs(own.take(chosen).round() - theirs.take(chosen))
     return _Fit(4 * float(np.median(errors)), float(np.mean(errors > 0.5)))
 
 
-def _imitating(plane: Floats, model: Floats, usable: Floats) -> Floats:
+def _imitating(plane: Floats, model: Floats, usable: Levels) -> Floats:
     """`plane` under the tone curve and the filter that bring it nearest to `model`."""
-    padded = np.pad(plane, _FILTER_SIDE // 2, "reflect")
-    around = sliding_window_view(padded, (_FILTER_SIDE, _FILTER_SIDE))
-    rows, columns = (one[:: 1 + plane.size // 12_000] for one in np.nonzero(usable))
-    samples = around[rows, columns].reshape(len(rows), _FILTER_SIDE**2)
-    terms = np.column_stack([samples, np.ones(len(rows)), plane[rows, columns] ** 2 / 128])
-    normal = terms.T @ terms + np.eye(terms.shape[1])
-    *kernel, offset, bend = np.linalg.solve(normal, terms.T @ model[rows, columns])
-    filtered = cv2.filter2D(plane, -1, np.reshape(kernel, (_FILTER_SIDE, _FILTER_SIDE)))
-    return np.asarray(filtered + offset + bend * plane**2 / 128)
+    reach, width = _FILTER_SIDE // 2, plane.shape[1]
+    padded = cv2.copyMakeBorder(plane, reach, reach, reach, reach, cv2.BORDER_REFLECT_101)
+    # An odd step, so that the samples fall on every part of a block.
+    places = np.flatnonzero(usable > 0)[:: plane.size // _FILTER_SAMPLES | 1]
+    around = np.add.outer(np.arange(_FILTER_SIDE) * padded.shape[1], np.arange(_FILTER_SIDE))
+    corners = places + places // width * 2 * reach
+    terms = np.ones((around.size + 2, len(places)))
+    for row, offset in enumerate(around.flat):
+        terms[row] = padded.ravel()[offset:].take(corners)
+    terms[-1] = plane.take(places) ** 2 / 128
+    normal = terms @ terms.T + np.eye(len(terms))
+    weights = np.linalg.solve(normal, terms @ model.take(places)).astype(np.float32)
+    filtered = cv2.filter2D(plane, -1, weights[:-2].reshape(around.shape), delta=float(weights[-2]))
+    return np.asarray(filtered + weights[-1] / 128 * plane**2)
 
 
 def _more_clipped(first: Image.Image, second: Image.Image) -> int | None:
     """The one whose brightness or contrast was raised until it lost what the other still shows."""
-    size = min(first.width, _WINDOW), min(first.height, _WINDOW)
+    size = min(first.width, _WINDOW) // 2, min(first.height, _WINDOW) // 2
     samples = (np.asarray(one.resize(size, Image.Resampling.NEAREST)) for one in (first, second))
-    a, b = (
-        ((one[::2, ::2] - np.float32(128)) @ _TO_RGB).ravel().clip(-128, 127) for one in samples
-    )
+    a, b = (cv2.transform(one, _TO_RGB).ravel() - np.float32(128) for one in samples)
     usable = np.maximum(np.abs(a), np.abs(b)) < _CLIPPED
-    if usable.sum() < _MIN_SAMPLES or min(a[usable].std(), b[usable].std()) < 1:
+    (mean, spread), (other_mean, other_spread) = (
+        np.ravel(cv2.meanStdDev(one, mask=usable.view(np.uint8))) for one in (a, b)
+    )
+    if np.count_nonzero(usable) < _MIN_SAMPLES or min(spread, other_spread) < 1:
         return None
-    gain = b[usable].std() / a[usable].std()
-    offset = b[usable].mean() - gain * a[usable].mean()
+    gain = other_spread / spread
+    offset = other_mean - gain * mean
     if 128 * abs(gain - 1) + abs(offset) < _MIN_TONE_CHANGE:
         return None
     unclipped = (b - offset) / gain, gain * a + offset
@@ -189,14 +216,14 @@ def _more_clipped(first: Image.Image, second: Image.Image) -> int | None:
 def _more_detailed(*pair: Original) -> int | None:
     """A coarse step on the way has left most coefficients at 0, whatever the last step was."""
     floor = np.max([np.full((8, 8), 4), *(one.steps for one in pair if one.steps is not None)], 0)
-    planes = (_window(one.image, one.image.size)[..., 0] for one in pair)
-    a, b = (np.sum(np.abs(_COSINES @ _blocks(one) @ _COSINES.T) > floor / 2) for one in planes)
+    planes = (_luma(_window(one.image, one.image.size)) for one in pair)
+    a, b = (np.sum(np.abs(_coefficients(one)) > _in_each_block(floor / 2, one)) for one in planes)
     return int(b > a) if min(a, b) < _CLEAR_RATIO * max(a, b) else None
 
 
 def _sharper_in_colour(*pair: Image.Image) -> int | None:
     """Saving again with the same steps keeps the luma, but resamples and so blurs the chroma."""
-    chromas = (_window(one, one.size)[..., 1:] for one in pair)
+    chromas = (_window(one, one.size)[..., 1:].astype(np.float32) for one in pair)
     a, b = (sum(np.sum(np.diff(one, axis=axis) ** 2) for axis in (0, 1)) for one in chromas)
     return int(b > a) if min(a, b) < _MAX_BLURRED_CHROMA * max(a, b) else None
 
@@ -218,9 +245,9 @@ def _is_enlarged(small: tuple[Original, Image.Image], large: tuple[Original, Ima
 
 def _detail_beyond(large: Image.Image, small: Image.Image, method: Image.Resampling) -> float:
     """What `large` holds beyond an enlargement, as a share of the finest detail that both can."""
-    plane = _window(large, large.size)[..., 0]
+    plane = _luma(_window(large, large.size))
     taper = np.outer(np.hanning(plane.shape[0]), np.hanning(plane.shape[1]))
-    extra = plane - _window(small, large.size, method)[..., 0]
+    extra = plane - _luma(_window(small, large.size, method))
     power, unexplained = (cv2.dct((one - one.mean()) * taper) ** 2 for one in (plane, extra))
     rows, columns = np.ogrid[: len(power), : power.shape[1]]
     # 1 is the highest frequency of the small picture.
