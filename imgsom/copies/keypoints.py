@@ -54,9 +54,9 @@ RELIABILITY = np.tile(-np.concatenate([np.arange(n) / n for n in _BITS_PER_PLANE
 """Of each bit, from -1 to 0: the lower its wave, the less an edit changes it."""
 
 
-def describe(picture: Picture) -> Keypoints:
-    """One record. A flat picture has no keypoints."""
-    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+def describe(picture: Picture | Plane) -> Keypoints:
+    """One record, of a picture or its grey levels. A flat one has no keypoints."""
+    grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     record = np.zeros((), KEYPOINTS)
     record["size"], record["box"] = grey.shape[::-1], content_box(grey)
     left, top, right, bottom = record["box"].tolist()

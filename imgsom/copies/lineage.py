@@ -31,7 +31,7 @@ _TO_RGB = np.c_[np.ones(3), _CHROMA_TO_RGB, -128 * _CHROMA_TO_RGB.sum(axis=1)]
 _MAX_RESIZED_FREQUENCY = 3  # above it, much depends on how the picture was resampled
 _SMALLEST_SIDE = 16
 _METHODS = Image.Resampling.LANCZOS, Image.Resampling.BICUBIC, Image.Resampling.BILINEAR
-_FILTER_SIDE, _FILTER_SAMPLES = 7, 6000
+_FILTER_SIDE, _FILTER_SAMPLES = 7, 4000
 _MIN_SAMPLES = 40
 _MIN_STEP = 2
 

@@ -9,7 +9,7 @@ from imgsom.images.limits import (
     read_file,
     read_stream,
 )
-from imgsom.images.picture import LONGEST_SIDE, Picture, pack, shrink, square, unpack
+from imgsom.images.picture import LONGEST_SIDE, Picture, pack, shrink, square, unpack, unpack_grey
 
 __all__ = [
     "DECODER_VERSION",
@@ -30,4 +30,5 @@ __all__ = [
     "shrink",
     "square",
     "unpack",
+    "unpack_grey",
 ]

@@ -11,7 +11,7 @@ from imgsom.errors import InputError
 from imgsom.features import Extractor, Floats, checked_extract, checked_extract_batch, get_extractor
 from imgsom.features.palette import describe_palette
 from imgsom.features.sketch import describe_layout
-from imgsom.images import Picture, pack, square, unpack
+from imgsom.images import Picture, pack, square, unpack, unpack_grey
 
 PREVIEW_SIDE = 8
 _SMALLEST_REDUCED = 48
@@ -61,7 +61,7 @@ def _palette_and_layout(packed: bytes) -> bytes:
 
 
 def _keypoints(packed: bytes) -> bytes:
-    return copies.describe(unpack(packed)).tobytes()
+    return copies.describe(unpack_grey(packed)).tobytes()
 
 
 def _vector(packed: bytes, *, name: str) -> bytes:
