@@ -82,7 +82,7 @@ def imitate(folder, cores, cost):
     """Seconds a photo for the scan, and by the clock and the processor for recording."""
     from benchmarks import cores as importable  # workers cannot find what is in __main__
 
-    marks = {}
+    marks, photos = {}, photosets.diptychs(IMITATED)
 
     def mark(stage, done, total):
         if stage == "Reading photos" and done in (0, IMITATED // 5, IMITATED):
@@ -91,7 +91,7 @@ def imitate(folder, cores, cost):
     stand_ins = {"read_photo": importable.Sleeper(cost), "with_vector": importable.unchanged}
     with patch.multiple(run, **stand_ins), imgsom.Library(folder, progress=mark) as library:
         started = time.perf_counter()
-        library.index(photosets.diptychs(IMITATED), workers=cores)
+        library.index(photos, workers=cores)
     # From a fifth on, since two cores are slow to start sixteen processes.
     spans = zip(marks[IMITATED], marks[IMITATED // 5], strict=True)
     return (marks[0][0] - started) / IMITATED, *((b - a) / (0.8 * IMITATED) for b, a in spans)

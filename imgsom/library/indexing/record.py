@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from concurrent.futures import Executor, Future, wait
 from dataclasses import fields
 
 from imgsom.images import DECODER_VERSION, Facts
@@ -37,7 +38,11 @@ class Recorder:
     which paths have lost which contents, and so whose id it inherits.
     """
 
-    def __init__(self, context: Context, scan: Scan, vectors: Kind | None) -> None:
+    def __init__(
+        self, context: Context, scan: Scan, vectors: Kind | None, threads: Executor
+    ) -> None:
+        self.threads = threads
+        self.checkpoints: list[Future[None]] = []
         self.catalogue = context.catalogue
         self.derived = context.derived
         self.scan = scan
@@ -95,6 +100,7 @@ class Recorder:
 
     def finish(self) -> None:
         self.commit()
+        wait(self.checkpoints)
         if self.held or self.scan.states or self.renewed:
             with self.catalogue.database.transaction() as connection:
                 self._settle_ids(connection)
@@ -217,7 +223,11 @@ class Recorder:
         if self.vectors is not None:
             made[self.vectors] = {id: new.vector for id, new in fresh.items() if new.vector}
         [(token,)] = connection.execute(NEW_TOKEN).fetchall()
+        wait(self.checkpoints)
         self.derived.add({id: new.digest for id, new in fresh.items()}, made, token)
+        # Half of the writing, done while the next files are recorded. If it fails, nothing is lost.
+        stores = map(self.derived.store, made)
+        self.checkpoints = [self.threads.submit(one.database.checkpoint) for one in stores]
 
     def _write_file(
         self, connection: sqlite3.Connection, id: int | None, file: Candidate, content: int

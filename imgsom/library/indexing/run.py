@@ -1,6 +1,7 @@
 """An index run: scan the planned folders, read what changed, and record it."""
 
 from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -52,14 +53,16 @@ def run_index(
     if choose is not None:
         chosen = set(choose([file.path for file in found.candidates]))
         found.candidates = [file for file in found.candidates if file.path in chosen]
-    recorder = Recorder(context, found, None if extractor.batched else vectors_of(extractor))
-    recorder.begin()
-    try:
-        _read(context, found.candidates, executor, recorder)
-    except KeyboardInterrupt:
-        recorder.commit()
-        raise
-    recorder.finish()
+    vectors = None if extractor.batched else vectors_of(extractor)
+    with ThreadPoolExecutor() as threads:
+        recorder = Recorder(context, found, vectors, threads)
+        recorder.begin()
+        try:
+            _read(context, found.candidates, executor, recorder)
+        except KeyboardInterrupt:
+            recorder.commit()
+            raise
+        recorder.finish()
     context.derived.mend_unreadable()
     if context.derived.refill(PICTURES, executor):
         catalogue.database.rows(NEW_REVISION)  # those photos may have been left off the maps

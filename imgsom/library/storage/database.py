@@ -30,6 +30,13 @@ _NO_ROOM = {
     sqlite3.SQLITE_IOERR,
     sqlite3.SQLITE_READONLY,
 }
+# Whether deleted rows are overwritten would otherwise depend on SQLite's build. The log has room
+# for an index run's largest commit, after which that run calls `checkpoint` from another thread.
+_SETTINGS = """
+PRAGMA secure_delete = ON;
+PRAGMA wal_autocheckpoint = 4000;
+PRAGMA journal_size_limit = 67108864;
+"""
 
 
 class DamagedError(LibraryError):
@@ -125,6 +132,10 @@ class Database:
             if self._closed:
                 self.disconnect()
 
+    def checkpoint(self) -> None:
+        """Copy the write-ahead log into the file, so that the next commit can reuse it."""
+        self.rows("PRAGMA wal_checkpoint(PASSIVE)")
+
     def empty_log(self) -> None:
         """The write-ahead log still holds what was overwritten."""
         self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -182,10 +193,7 @@ class Database:
             check_same_thread=False,
         )
         try:
-            # Whether deleted rows are overwritten would otherwise depend on SQLite's build.
-            connection.executescript(
-                f"PRAGMA {pragma}; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 67108864"
-            )
+            connection.executescript(f"PRAGMA {pragma}; {_SETTINGS}")
         except BaseException:
             connection.close()
             raise
