@@ -12,8 +12,6 @@ Picture = NDArray[np.uint8]
 
 LONGEST_SIDE = 256
 _JPEG_QUALITY = 87
-# Below this reduction, the blur before sampling would give each neighbour under 2%.
-_BLURRED_FROM = 1.2
 _READ_FLAGS = {
     1: cv2.IMREAD_COLOR_RGB,
     2: cv2.IMREAD_COLOR_RGB | cv2.IMREAD_REDUCED_GRAYSCALE_2,
@@ -28,15 +26,18 @@ def fitted_size(width: int, height: int, longest: int) -> tuple[int, int]:
     return max(1, round(width * scale)), max(1, round(height * scale))
 
 
-def resize(pixels: Picture, size: tuple[int, int]) -> Picture:
-    """Area-average `pixels` to (width, height), or nearly so where that halves no side."""
+def resize(pixels: Picture, size: tuple[int, int], *, blurred_from: float = 1.2) -> Picture:
+    """Area-average `pixels` to (width, height), or nearly so where that halves no side.
+
+    A reduction under `blurred_from` only samples: at 1.2, the blur gives each neighbour 2%.
+    """
     if pixels.shape[1::-1] == size:
         return pixels
     across, down = pixels.shape[1] / size[0], pixels.shape[0] / size[1]
     if not (1 < across < 2 and 1 < down < 2):
         return cast(Picture, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
     # In a third of the time: linear sampling, after the blur that area averaging has beyond it.
-    if max(across, down) > _BLURRED_FROM:
+    if max(across, down) > blurred_from:
         pixels = cast(Picture, cv2.GaussianBlur(pixels, (3, 3), _sigma(across), None, _sigma(down)))
     return cast(Picture, cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR))
 

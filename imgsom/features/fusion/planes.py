@@ -120,7 +120,7 @@ def _grey(picture: Picture, shape: Shape) -> np.ndarray:
     """Averaged where it shrinks: plain sampling would make fine texture depend on where it lies."""
     grey: np.ndarray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     shrinks = grey.shape[0] > shape[0] and grey.shape[1] > shape[1]
-    return resize(grey, shape[::-1]) if shrinks else resized(grey, shape)
+    return resize(grey, shape[::-1], blurred_from=1) if shrinks else resized(grey, shape)
 
 
 def _pool_edges(stencil: Stencil, out: Floats) -> None:
