@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
@@ -177,19 +178,17 @@ def _fit(jpeg: Original, other: Image.Image) -> _Fit:
 
 def _imitating(plane: Floats, model: Floats, usable: Levels) -> Floats:
     """`plane` under the tone curve and the filter that bring it nearest to `model`."""
-    reach, width = _FILTER_SIDE // 2, plane.shape[1]
+    reach = _FILTER_SIDE // 2
     padded = cv2.copyMakeBorder(plane, reach, reach, reach, reach, cv2.BORDER_REFLECT_101)
+    around = sliding_window_view(padded, (_FILTER_SIDE, _FILTER_SIDE))
     # An odd step, so that the samples fall on every part of a block.
     places = np.flatnonzero(usable > 0)[:: plane.size // _FILTER_SAMPLES | 1]
-    around = np.add.outer(np.arange(_FILTER_SIDE) * padded.shape[1], np.arange(_FILTER_SIDE))
-    corners = places + places // width * 2 * reach
-    terms = np.ones((around.size + 2, len(places)))
-    for row, offset in enumerate(around.flat):
-        terms[row] = padded.ravel()[offset:].take(corners)
-    terms[-1] = plane.take(places) ** 2 / 128
-    normal = terms @ terms.T + np.eye(len(terms))
-    weights = np.linalg.solve(normal, terms @ model.take(places)).astype(np.float32)
-    filtered = cv2.filter2D(plane, -1, weights[:-2].reshape(around.shape), delta=float(weights[-2]))
+    samples = around[np.divmod(places, plane.shape[1])].reshape(len(places), _FILTER_SIDE**2)
+    terms = np.column_stack([samples, np.ones(len(places)), plane.take(places) ** 2 / 128])
+    normal = terms.T @ terms + np.eye(terms.shape[1])
+    weights = np.linalg.solve(normal, terms.T @ model.take(places)).astype(np.float32)
+    kernel = weights[:-2].reshape(_FILTER_SIDE, _FILTER_SIDE)
+    filtered = cv2.filter2D(plane, -1, kernel, delta=float(weights[-2]))
     return np.asarray(filtered + weights[-1] / 128 * plane**2)
 
 
